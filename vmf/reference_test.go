@@ -1,0 +1,78 @@
+package vmf
+
+import (
+	"encoding/csv"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+)
+
+// record is one row of a table of reference values, by column name.
+type record map[string]float64
+
+func (r record) d() int { return int(r["d"]) }
+
+// readTable reads a file of testdata, whose README says where the values came from.
+func readTable(t *testing.T, name string) []record {
+	t.Helper()
+	file, err := os.Open(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	lines, err := csv.NewReader(file).ReadAll()
+	if err != nil || len(lines) < 2 {
+		t.Fatalf("%s: %d lines, error %v", name, len(lines), err)
+	}
+	var records []record
+	for _, line := range lines[1:] {
+		r := record{}
+		for i, column := range lines[0] {
+			if r[column], err = strconv.ParseFloat(line[i], 64); err != nil {
+				t.Fatal(err)
+			}
+		}
+		records = append(records, r)
+	}
+	return records
+}
+
+// checkColumn compares f with a column, to a relative tolerance, and logs the worst error.
+func checkColumn(t *testing.T, table []record, column string, tolerance float64, f func(record) float64) {
+	t.Helper()
+	var worst float64
+	for _, r := range table {
+		got, want := f(r), r[column]
+		if got == want {
+			continue
+		}
+		relative := math.Abs(got/want - 1)
+		if !(relative <= tolerance) {
+			t.Errorf("%s at d = %d, κ = %v is %v, want %v (off by %.1e)", column, r.d(), r["kappa"], got, want, relative)
+		}
+		worst = max(worst, relative)
+	}
+	t.Logf("%s: worst relative error %.1e in %d rows", column, worst, len(table))
+}
+
+func TestReferenceValues(t *testing.T) {
+	for _, name := range []string{"grid.csv"} {
+		t.Run(name, func(t *testing.T) {
+			table := readTable(t, name)
+			checkColumn(t, table, "log_normalizer", 1e-12, func(r record) float64 { return LogNormalizer(r.d(), r["kappa"]) })
+			checkColumn(t, table, "mean_cosine", 1e-12, func(r record) float64 { return MeanCosine(r.d(), r["kappa"]) })
+			checkColumn(t, table, "entropy", 1e-12, func(r record) float64 { return Entropy(r.d(), r["kappa"]) })
+			checkColumn(t, table, "one_minus_mean_cosine", 1e-12, func(r record) float64 {
+				return cosineMoments(r.d(), r["kappa"]).gap
+			})
+			checkColumn(t, table, "kappa", 1e-12, func(r record) float64 {
+				return concentration(r.d(), r["mean_cosine"], r["one_minus_mean_cosine"])
+			})
+			checkColumn(t, table, "log_cone_mass", 1e-8, func(r record) float64 {
+				return LogConeMass(r.d(), r["kappa"], r["cone_radius"])
+			})
+		})
+	}
+}
