@@ -29,7 +29,24 @@ type Dataset struct {
 	Pixels []uint8
 	// Labels holds each row's index into Classes. It is nil for unlabelled data.
 	Labels []int32
+	// Extras holds further values for every row, which are no part of its vector or image.
+	Extras []Extra
+	// Source says how Load understood the file.
+	Source Source
 }
+
+// Extra is a named column of numbers or of truth values: one of Floats and Bools is nil.
+type Extra struct {
+	Name   string
+	Floats []float32
+	Bools  []bool
+}
+
+// The extra columns that Load reads back. It leaves out those of other names.
+const (
+	Difficulty = "difficulty"
+	Synthetic  = "synthetic"
+)
 
 // Len returns the number of rows.
 func (d *Dataset) Len() int {
@@ -53,13 +70,27 @@ func (d *Dataset) Class(i int) int {
 	return int(d.Labels[i])
 }
 
+// Counts returns the number of rows in each class.
+func (d *Dataset) Counts() []int {
+	counts := make([]int, len(d.Classes))
+	for _, class := range d.Labels {
+		counts[class]++
+	}
+	return counts
+}
+
 // Select returns a copy of the given rows, in that order, with the same classes.
 func (d *Dataset) Select(rows []int) *Dataset {
+	var extras []Extra
+	for _, e := range d.Extras {
+		extras = append(extras, Extra{e.Name, gather(e.Floats, 1, rows), gather(e.Bools, 1, rows)})
+	}
 	return &Dataset{
 		Layout:  d.Layout,
 		Vectors: gather(d.Vectors, d.Dim, rows),
 		Pixels:  gather(d.Pixels, d.Dim, rows),
 		Labels:  gather(d.Labels, 1, rows),
+		Extras:  extras,
 	}
 }
 
