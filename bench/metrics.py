@@ -1,6 +1,6 @@
 """Times `hsdiff eval` against the same figures in NumPy and scikit-learn, and checks that they agree.
 
-Both sides read the same files. The peer is as quick as we could make it: float32 products in blocks, in place.
+Both read the same files. The peer is tuned: float32 products in blocks, with no copies and no square roots.
 """
 
 import argparse
@@ -75,8 +75,8 @@ def main() -> None:
 
     assert isinstance(want, dict)
     print(
-        f"{args.rows} × {args.rows} × {args.dim}, {args.classes} classes: hsdiff {ours:.2f} s in {peak:.2f} GB, "
-        f"NumPy {peer:.2f} s, ratio {peer / ours:.2f}; "
+        f"{args.rows} × {args.rows} × {args.dim}, {args.classes} classes: "
+        f"hsdiff {ours:.2f} s in {peak:.2f} GB, NumPy {peer:.2f} s, ratio {peer / ours:.2f}; "
         f"largest difference {max(abs(got[key] - want[key]) for key in want):.1e}"
     )
 

@@ -39,13 +39,14 @@ def match(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     classes = np.union1d(a, b)
     counts = np.array([[np.sum(y == c) for c in classes] for y in (a, b)])
     common = counts.min(0)
-    if common.sum() < 20 or chi2_contingency(counts, correction=False).pvalue >= 1e-3:
-        return np.arange(min(len(a), len(b))), np.arange(min(len(a), len(b)))
-    first, second = (
-        np.concatenate([np.flatnonzero(y == c)[:n] for c, n in zip(classes, common, strict=True)])
-        for y in (a, b)
-    )
-    return first, second
+    by_class = common.sum() >= 20 and chi2_contingency(counts, correction=False).pvalue < 1e-3
+    others = 0 if by_class else min(len(a), len(b)) - common.sum()
+
+    def take(y: np.ndarray) -> np.ndarray:
+        rows = np.concatenate([np.flatnonzero(y == c)[:n] for c, n in zip(classes, common, strict=True)])
+        return np.union1d(rows, np.setdiff1d(np.arange(len(y)), rows)[:others])
+
+    return take(a), take(b)
 
 
 def fit(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -108,7 +109,7 @@ class Spread:
 
 
 class Real:
-    """The real rows, with their balls, cones and Gaussians. Labels run from 0, and each has 20 rows or more."""
+    """The real rows, with their balls, cones and Gaussians. Labels run from 0; each needs 20 rows."""
 
     def __init__(self, rows: Rows, distances: Distances) -> None:
         self.rows, self.distances = rows, distances
@@ -184,7 +185,8 @@ class Scored:
 def evaluate(real_rows: Rows, samples: Rows, held_out: Rows, distances: Distances) -> dict[str, object]:
     """Returns what `hsdiff eval --holdout --json` prints, less the verdict."""
     real_rows, samples, held_out = (
-        rows[np.argsort(split_mix(np.arange(len(rows))))] for rows in (real_rows, samples, held_out)
+        rows[np.argsort(split_mix((shuffle << 32) + np.arange(len(rows))))]
+        for shuffle, rows in enumerate((real_rows, samples, held_out))
     )
     real = Real(real_rows, distances)
     matched = dict(zip(("generated", "holdout"), match(samples.y, held_out.y), strict=True))

@@ -21,7 +21,7 @@ CLASSES = 3
 
 
 def uniform(stream: int, rows: int, dim: int) -> np.ndarray:
-    bits = split_mix((stream << 32) + np.arange(rows * dim)) >> np.uint64(40)
+    bits = split_mix((stream + 7 << 32) + np.arange(rows * dim)) >> np.uint64(40)
     return (bits / 2**24 - 0.5).reshape(rows, dim)
 
 

@@ -62,8 +62,8 @@ func Split(data *dataset.Dataset) (kept, heldOut []int) {
 		quotas[class] = max(0, min(seen/every-given, (rows+every-1)/every, rows-1))
 		given += quotas[class]
 	}
-	all := shuffled(data)
-	if heldOut = all.take(quotas).rows; given == 0 {
+	all := shuffled(data, realShuffle)
+	if heldOut = all.take(quotas, 0).rows; given == 0 {
 		heldOut = all.rows[:all.len()/every]
 	}
 	slices.Sort(heldOut)
@@ -75,8 +75,8 @@ func Split(data *dataset.Dataset) (kept, heldOut []int) {
 	return kept, heldOut
 }
 
-// match cuts two sets to the same size. If their shares of the classes differ by more than chance, as when samples
-// are balanced and the data is not, it cuts each class to the same size instead, and says so.
+// match cuts the larger set to the size of the smaller, and as far as it can to its classes. If their shares of the
+// classes differ by more than chance, as when samples are balanced and the data is not, it cuts both, and says so.
 func match(a, b view) (_, _ view, byClass bool) {
 	const leastRows = 20
 	countsA, countsB := classCounts(a.data), classCounts(b.data)
@@ -85,11 +85,11 @@ func match(a, b view) (_, _ view, byClass bool) {
 		common[class] = min(countsA[class], countsB[class])
 		total += common[class]
 	}
-	if total >= leastRows && sharesDiffer(countsA, countsB, a.len(), b.len()) {
-		return a.take(common), b.take(common), true
+	others := min(a.len(), b.len()) - total
+	if byClass = total >= leastRows && sharesDiffer(countsA, countsB, a.len(), b.len()); byClass {
+		others = 0
 	}
-	size := min(a.len(), b.len())
-	return a.slice(0, size), b.slice(0, size), false
+	return a.take(common, others), b.take(common, others), byClass
 }
 
 // sharesDiffer is Pearson's test of homogeneity, at the 0.1% level.

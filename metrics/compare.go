@@ -70,8 +70,10 @@ func Compare(ctx context.Context, reals, generated *dataset.Dataset, options Opt
 			Labelled: labelled, RealRows: reals.Len(),
 			Findings: []Finding{}, Notes: []string{}, Uncalibrated: []string{}, MissingClasses: []string{}, UnknownClasses: []string{},
 		},
-		search: search{ctx: ctx, progress: options.Progress},
-		reals:  shuffled(sets[0]), generated: &scored{all: shuffled(sets[1])}, holdout: &scored{all: shuffled(sets[2])},
+		search:    search{ctx: ctx, progress: options.Progress},
+		reals:     shuffled(sets[0], realShuffle),
+		generated: &scored{all: shuffled(sets[1], sampleShuffle)},
+		holdout:   &scored{all: shuffled(sets[2], holdoutShuffle)},
 	}
 	everySample := c.searchNeighbours(kept, heldOut)
 	if err := ctx.Err(); err != nil {

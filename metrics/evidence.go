@@ -1,6 +1,11 @@
 package metrics
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // surprise is the least −log p at which one overall test speaks. The bound on p is loose, so that a dozen tests
 // together raise a false alarm on fewer than one run in a hundred. Tests of single classes add log(classes).
@@ -15,12 +20,20 @@ func (m moments) plus(o moments) moments {
 
 func (m moments) mean() float64 { return m.sum / m.n }
 
-func momentsByClass(rows []Row, classes int, of measure) []moments {
-	all := make([]moments, classes)
+func valuesByClass(rows []Row, classes int, of measure) [][]float64 {
+	all := make([][]float64, classes)
 	for i := range rows {
 		if value := of(&rows[i]); !math.IsNaN(value) {
-			all[rows[i].Class] = all[rows[i].Class].plus(moments{1, value, value * value})
+			all[rows[i].Class] = append(all[rows[i].Class], value)
 		}
+	}
+	return all
+}
+
+func momentsByClass(rows []Row, classes int, of measure) []moments {
+	all := make([]moments, classes)
+	for class, values := range valuesByClass(rows, classes, of) {
+		all[class] = moments{float64(len(values)), floats.Sum(values), floats.Dot(values, values)}
 	}
 	return all
 }
@@ -64,6 +77,21 @@ func (c contrast) surprise() float64 {
 	return c.excess * c.excess / (2 * (c.variance + c.excess/3))
 }
 
+// rankSurprise is z²/2 of Mann and Whitney's test that samples score higher. Ties count against it. It sorts reals.
+func rankSurprise(samples, reals []float64) float64 {
+	slices.Sort(reals)
+	n, m := float64(len(samples)), float64(len(reals))
+	excess := -n * m / 2
+	for _, value := range samples {
+		below, _ := slices.BinarySearch(reals, value)
+		excess += float64(below)
+	}
+	if excess <= 0 {
+		return 0
+	}
+	return 6 * excess * excess / (n * m * (n + m + 1))
+}
+
 // A test asks whether a measure is higher among the samples than among real rows.
 type test struct {
 	measure measure
@@ -71,6 +99,8 @@ type test struct {
 	least float64
 	// peers are real rows that add their evidence to that of the held-out rows, which must still agree.
 	peers []Row
+	// rank, if set, is what the measure is a coarse form of. Ranking by it can prove a small class at fault.
+	rank measure
 	// anyClass compares the sets as wholes even where their shares of the classes differ.
 	anyClass bool
 }
@@ -88,9 +118,8 @@ func (c *comparison) run(t test) outcome {
 	samples := momentsByClass(c.generated.rows, classes, t.measure)
 	heldOut := momentsByClass(c.holdout.rows, classes, t.measure)
 	peers := momentsByClass(t.peers, classes, t.measure)
-	speaks := func(direct, supported contrast, least, needed float64) bool {
-		agreed := direct.difference() >= least && direct.excess > math.Sqrt(direct.variance)
-		return agreed && supported.surprise() > needed
+	agrees := func(direct contrast, least float64) bool {
+		return direct.difference() >= least && direct.excess > math.Sqrt(direct.variance)
 	}
 
 	var direct, supported contrast
@@ -102,15 +131,22 @@ func (c *comparison) run(t test) outcome {
 		direct = direct.with(pooled(samples), pooled(heldOut))
 		supported = supported.with(pooled(samples), pooled(heldOut).plus(pooled(peers)))
 	}
-	if speaks(direct, supported, t.least, surprise) {
+	if agrees(direct, t.least) && supported.surprise() > surprise {
 		return outcome{overall: true, samples: pooled(samples).mean(), heldOut: pooled(heldOut).mean()}
 	}
 
 	var found outcome
 	var inSamples, inHeldOut moments
+	byRank := make([]float64, classes)
+	if t.rank != nil {
+		reals := valuesByClass(slices.Concat(c.holdout.rows, t.peers), classes, t.rank)
+		for i, values := range valuesByClass(c.generated.rows, classes, t.rank) {
+			byRank[i] = rankSurprise(values, reals[i])
+		}
+	}
 	for i := range samples {
 		direct, supported = contrast{}.with(samples[i], heldOut[i]), contrast{}.with(samples[i], heldOut[i].plus(peers[i]))
-		if speaks(direct, supported, 2*t.least, surprise+math.Log(float64(classes))) {
+		if agrees(direct, 2*t.least) && max(supported.surprise(), byRank[i]) > surprise+math.Log(float64(classes)) {
 			found.classes = append(found.classes, i)
 			inSamples, inHeldOut = inSamples.plus(samples[i]), inHeldOut.plus(heldOut[i])
 		}

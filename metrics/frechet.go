@@ -13,7 +13,7 @@ import (
 // (Dowson and Landau 1982). It is NaN if a set has fewer than two rows. It is biased upward by about 1/rows,
 // so compare only values that come from sets of equal size.
 func Frechet(a, b *dataset.Dataset) float64 {
-	return fitGaussian(shuffled(a)).frechet(fitGaussian(shuffled(b)))
+	return fitGaussian(shuffled(a, realShuffle)).frechet(fitGaussian(shuffled(b, sampleShuffle)))
 }
 
 // A gaussian holds a covariance as rootᵀ·root, where root has no more rows than the data had, or dimensions.

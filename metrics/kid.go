@@ -15,7 +15,9 @@ const kidBlock = 1000
 // KID returns the unbiased squared maximum mean discrepancy under the kernel (x·y/d + 1)³ (Bińkowski et al. 2018)
 // between two sets of finite vectors of one dimension, and its standard error. It is the mean over as many disjoint
 // blocks of up to 1,000 rows a side as the smaller set fills. Both are NaN if a set has fewer than two rows.
-func KID(a, b *dataset.Dataset) (value, spread float64) { return kid(shuffled(a), shuffled(b)) }
+func KID(a, b *dataset.Dataset) (value, spread float64) {
+	return kid(shuffled(a, realShuffle), shuffled(b, sampleShuffle))
+}
 
 func kid(a, b view) (value, spread float64) {
 	if min(a.len(), b.len()) < 2 {

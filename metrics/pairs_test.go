@@ -25,10 +25,10 @@ func TestSearchSettlesCloseCalls(t *testing.T) {
 				return set
 			}
 			reals, samples := draw(tileRows+70), draw(tileRows+9)
-			s, centre := &search{ctx: t.Context()}, shuffled(reals).mean()
+			s, centre := &search{ctx: t.Context()}, shuffled(reals, 0).mean()
 			realCloud, sampleCloud := newCloud(reals, centre), newCloud(samples, centre)
 			hoods, _ := s.neighbours(realCloud)
-			sp := s.newSpread(sampleCloud, shuffled(samples), centre, reals.Len())
+			sp := s.newSpread(sampleCloud, shuffled(samples, 0), centre, reals.Len())
 			balls, nearest := s.against(sampleCloud, realCloud, hoods, sp)
 
 			for i, hood := range hoods {

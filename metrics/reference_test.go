@@ -19,7 +19,9 @@ type referenceCase struct {
 
 // sets builds the same rows as that script.
 func (c referenceCase) sets() (reals, generated, holdout *dataset.Dataset) {
-	uniform := func(stream, i int) float64 { return float64(splitMix(stream<<32+i)>>40)/(1<<24) - 0.5 }
+	uniform := func(stream, i int) float64 {
+		return float64(splitMix(uint64(stream+7)<<32+uint64(i))>>40)/(1<<24) - 0.5
+	}
 	build := func(stream, rows, skew int, scale float64) *dataset.Dataset {
 		set := &dataset.Dataset{Layout: dataset.Layout{Dim: c.Dim, Classes: []string{"a", "b", "c"}}}
 		for i := range rows {

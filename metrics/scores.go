@@ -70,7 +70,7 @@ func (c *comparison) score(everySample *spread, whole *dataset.Dataset) {
 		tasks = append(tasks, func() {
 			fit := c.realFit
 			if split {
-				fit = fitGaussian(shuffled(whole))
+				fit = fitGaussian(shuffled(whole, realShuffle))
 			}
 			c.AllRows = c.sized(generated, everySample, generated.all, c.reals, fit)
 		})

@@ -100,7 +100,8 @@ func (c *comparison) judgeDifficulty() {
 		}
 		c.find(fault, found.classes, "%s %s (HDS %.2f; held-out rows: %.2f).", subject, words, samples, heldOut)
 	}
-	easy, hard := c.run(test{measure: ease, least: least, peers: c.peers}), c.run(test{measure: opposite(ease), least: least, peers: c.peers})
+	easy := c.run(test{measure: ease, rank: cosine, least: least, peers: c.peers})
+	hard := c.run(test{measure: opposite(ease), rank: opposite(cosine), least: least, peers: c.peers})
 	tell(TooEasy, easy, easy.samples, easy.heldOut, "too easy: nearer the class's mean than real rows")
 	tell(TooHard, hard, 1-hard.samples, 1-hard.heldOut, "too hard: farther from the class's mean than real rows")
 	if !hard.overall && hard.classes == nil {

@@ -63,8 +63,8 @@ func copyRows(rng *rand.Rand, samples, reals *dataset.Dataset, count int) {
 // pull moves the samples of some classes a share of the way to their real mean, and keeps their lengths.
 func pull(samples, reals *dataset.Dataset, share float64, chosen func(class int) bool) {
 	sets, _ := shareClasses(reals, samples)
-	means := shuffled(sets[0]).byClass()
-	for class, members := range shuffled(sets[1]).byClass() {
+	means := shuffled(sets[0], 0).byClass()
+	for class, members := range shuffled(sets[1], 0).byClass() {
 		if !chosen(class) || means[class].len() == 0 {
 			continue
 		}
@@ -183,5 +183,26 @@ func TestLengthsThatVaryTooLittle(t *testing.T) {
 	}
 	if result := compare(t, reals, varied(300), holdout); len(result.Findings) > 0 {
 		t.Error(result.Findings)
+	}
+}
+
+// Files sorted by class, with equal classes, are where a careless shuffle or subsample shows as a bias.
+func TestManySmallSortedClasses(t *testing.T) {
+	rng, w := seeded(6), world{16, 200}
+	sorted := func(perClass int) *dataset.Dataset {
+		set, rows := w.draw(rng, 50*w.classes), []int{}
+		for _, class := range shuffled(set, 0).byClass() {
+			rows = append(rows, class.rows[:perClass]...)
+		}
+		return set.Select(rows)
+	}
+	reals, samples, holdout := sorted(20), sorted(20), sorted(3)
+	pull(samples, reals, 0.7, func(class int) bool { return class == 17 })
+	result := compare(t, reals, samples, holdout)
+	if len(result.Findings) != 1 || !slices.Equal(result.Findings[0].Classes, []string{"17"}) {
+		t.Errorf("got %v, want only class 17", result.Findings)
+	}
+	if got, want := result.Generated, result.Holdout; got.KID < -3*got.KIDSpread || got.Coverage < want.Coverage-0.025 {
+		t.Errorf("KID %v ± %v; coverage %v beside %v", got.KID, got.KIDSpread, got.Coverage, want.Coverage)
 	}
 }

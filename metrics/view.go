@@ -13,18 +13,25 @@ type view struct {
 	rows []int
 }
 
+// Each set has a shuffle of its own: with the same one, two files sorted by class would pair up and bias KID.
+const (
+	realShuffle = iota << 32
+	sampleShuffle
+	holdoutShuffle
+)
+
 // shuffled views all the rows in the order of their SplitMix64 hashes, which any language can reproduce.
-func shuffled(data *dataset.Dataset) view {
+func shuffled(data *dataset.Dataset, shuffle uint64) view {
 	rows := make([]int, data.Len())
 	for i := range rows {
 		rows[i] = i
 	}
-	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(splitMix(a), splitMix(b)) })
+	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(splitMix(shuffle+uint64(a)), splitMix(shuffle+uint64(b))) })
 	return view{data, rows}
 }
 
-func splitMix(i int) uint64 {
-	z := uint64(i+1) * 0x9e3779b97f4a7c15
+func splitMix(i uint64) uint64 {
+	z := (i + 1) * 0x9e3779b97f4a7c15
 	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
 	z = (z ^ z>>27) * 0x94d049bb133111eb
 	return z ^ z>>31
@@ -49,14 +56,16 @@ func (v view) byClass() []view {
 	return views
 }
 
-// take keeps the first counts[c] rows of each class c.
-func (v view) take(counts []int) view {
+// take keeps the first counts[c] rows of each class c, and the first few of the others.
+func (v view) take(counts []int, others int) view {
 	left, kept := slices.Clone(counts), view{data: v.data}
 	for _, row := range v.rows {
 		if class := v.data.Class(row); left[class] > 0 {
 			left[class]--
-			kept.rows = append(kept.rows, row)
+		} else if others--; others < 0 {
+			continue
 		}
+		kept.rows = append(kept.rows, row)
 	}
 	return kept
 }
