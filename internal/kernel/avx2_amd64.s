@@ -3455,22 +3455,39 @@ TEXT ·machineAVX2(SB), NOSPLIT, $0-8
 	LDMXCSR machineArgs_mode+0(DI)
 	MOVQ    machineArgs_addresses+0(DI), R8
 	XORQ    R9, R9
-	XORQ    R10, R10
-	MOVQ    machineArgs_columns+0(DI), R11
-	MOVQ    machineArgs_program+0(DI), SI
-	MOVQ    machineArgs_rows+0(DI), AX
-	SUBQ    R9, AX
-	JLE     l121
-	CMPQ    AX, $+8
-	JLT     l120
-	MOVQ    instruction_handlers+0(SI), AX
-	JMP     AX
+
+l123:
+	XORQ R10, R10
+	MOVQ machineArgs_columns+0(DI), R11
+	MOVQ machineArgs_program+0(DI), SI
+	MOVQ machineArgs_rows+0(DI), AX
+	SUBQ R9, AX
+	JLE  l121
+	CMPQ AX, $+8
+	JLT  l120
+	MOVQ instruction_handlers+0(SI), AX
+	JMP  AX
 
 l120:
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
 l121:
+	DECQ machineArgs_grids+0(DI)
+	JZ   l122
+	MOVQ machineArgs_steps+0(DI), BX
+	MOVQ machineArgs_slots+0(DI), CX
+
+l124:
+	MOVQ -8(BX)(CX*8), AX
+	SHLQ $0x02, AX
+	ADDQ AX, -8(R8)(CX*8)
+	DECQ CX
+	JNZ  l124
+	XORQ R9, R9
+	JMP  l123
+
+l122:
 	LDMXCSR machineArgs_savedMode+0(DI)
 	VZEROUPPER
 	RET
@@ -3479,46 +3496,16 @@ l121:
 // Requires: AVX, SSE
 TEXT ·doend8AVX2(SB), NOSPLIT, $0
 	SUBQ $+8, R11
-	JLE  l122
-	ADDQ $+32, R10
-	MOVQ machineArgs_program+0(DI), SI
-	MOVQ instruction_handlers+0(SI), AX
-	JMP  AX
-
-l122:
-	ADDQ $+8, R9
-	XORQ R10, R10
-	MOVQ machineArgs_columns+0(DI), R11
-	MOVQ machineArgs_program+0(DI), SI
-	MOVQ machineArgs_rows+0(DI), AX
-	SUBQ R9, AX
-	JLE  l124
-	CMPQ AX, $+8
-	JLT  l123
-	MOVQ instruction_handlers+0(SI), AX
-	JMP  AX
-
-l123:
-	MOVQ instruction_handlers+8(SI), AX
-	JMP  AX
-
-l124:
-	LDMXCSR machineArgs_savedMode+0(DI)
-	VZEROUPPER
-	RET
-
-// func doend1AVX2()
-// Requires: AVX, SSE
-TEXT ·doend1AVX2(SB), NOSPLIT, $0
-	SUBQ $+8, R11
 	JLE  l125
 	ADDQ $+32, R10
 	MOVQ machineArgs_program+0(DI), SI
-	MOVQ instruction_handlers+8(SI), AX
+	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
 
 l125:
-	ADDQ $+1, R9
+	ADDQ $+8, R9
+
+l129:
 	XORQ R10, R10
 	MOVQ machineArgs_columns+0(DI), R11
 	MOVQ machineArgs_program+0(DI), SI
@@ -3535,6 +3522,70 @@ l126:
 	JMP  AX
 
 l127:
+	DECQ machineArgs_grids+0(DI)
+	JZ   l128
+	MOVQ machineArgs_steps+0(DI), BX
+	MOVQ machineArgs_slots+0(DI), CX
+
+l130:
+	MOVQ -8(BX)(CX*8), AX
+	SHLQ $0x02, AX
+	ADDQ AX, -8(R8)(CX*8)
+	DECQ CX
+	JNZ  l130
+	XORQ R9, R9
+	JMP  l129
+
+l128:
+	LDMXCSR machineArgs_savedMode+0(DI)
+	VZEROUPPER
+	RET
+
+// func doend1AVX2()
+// Requires: AVX, SSE
+TEXT ·doend1AVX2(SB), NOSPLIT, $0
+	SUBQ $+8, R11
+	JLE  l131
+	ADDQ $+32, R10
+	MOVQ machineArgs_program+0(DI), SI
+	MOVQ instruction_handlers+8(SI), AX
+	JMP  AX
+
+l131:
+	ADDQ $+1, R9
+
+l135:
+	XORQ R10, R10
+	MOVQ machineArgs_columns+0(DI), R11
+	MOVQ machineArgs_program+0(DI), SI
+	MOVQ machineArgs_rows+0(DI), AX
+	SUBQ R9, AX
+	JLE  l133
+	CMPQ AX, $+8
+	JLT  l132
+	MOVQ instruction_handlers+0(SI), AX
+	JMP  AX
+
+l132:
+	MOVQ instruction_handlers+8(SI), AX
+	JMP  AX
+
+l133:
+	DECQ machineArgs_grids+0(DI)
+	JZ   l134
+	MOVQ machineArgs_steps+0(DI), BX
+	MOVQ machineArgs_slots+0(DI), CX
+
+l136:
+	MOVQ -8(BX)(CX*8), AX
+	SHLQ $0x02, AX
+	ADDQ AX, -8(R8)(CX*8)
+	DECQ CX
+	JNZ  l136
+	XORQ R9, R9
+	JMP  l135
+
+l134:
 	LDMXCSR machineArgs_savedMode+0(DI)
 	VZEROUPPER
 	RET
@@ -5371,7 +5422,7 @@ TEXT ·doStore8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l128
+	JLT     l137
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, (AX)(CX*1)
 	VMOVUPS Y2, (AX)(CX*2)
@@ -5380,9 +5431,9 @@ TEXT ·doStore8AVX2(SB), NOSPLIT, $0
 	VMOVUPS Y5, (BX)(CX*1)
 	VMOVUPS Y6, (BX)(CX*2)
 	VMOVUPS Y7, (BX)(DX*1)
-	JMP     l129
+	JMP     l138
 
-l128:
+l137:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5397,7 +5448,7 @@ l128:
 	VMASKMOVPS Y6, Y15, (BX)(CX*2)
 	VMASKMOVPS Y7, Y15, (BX)(DX*1)
 
-l129:
+l138:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -5413,11 +5464,11 @@ TEXT ·doStore1AVX2(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+8
-	JLT     l130
+	JLT     l139
 	VMOVUPS Y0, (AX)
-	JMP     l131
+	JMP     l140
 
-l130:
+l139:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5425,7 +5476,7 @@ l130:
 	VMOVUPS    (R13), Y15
 	VMASKMOVPS Y0, Y15, (AX)
 
-l131:
+l140:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -5484,7 +5535,7 @@ TEXT ·doAddInto8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l132
+	JLT     l141
 	VMOVUPS (AX), Y8
 	VADDPS  Y0, Y8, Y8
 	VMOVUPS Y8, (AX)
@@ -5509,9 +5560,9 @@ TEXT ·doAddInto8AVX2(SB), NOSPLIT, $0
 	VMOVUPS (BX)(DX*1), Y8
 	VADDPS  Y7, Y8, Y8
 	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l133
+	JMP     l142
 
-l132:
+l141:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5542,7 +5593,7 @@ l132:
 	VADDPS     Y7, Y8, Y8
 	VMASKMOVPS Y8, Y15, (BX)(DX*1)
 
-l133:
+l142:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -5558,13 +5609,13 @@ TEXT ·doAddInto1AVX2(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+8
-	JLT     l134
+	JLT     l143
 	VMOVUPS (AX), Y8
 	VADDPS  Y0, Y8, Y8
 	VMOVUPS Y8, (AX)
-	JMP     l135
+	JMP     l144
 
-l134:
+l143:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5574,7 +5625,7 @@ l134:
 	VADDPS     Y0, Y8, Y8
 	VMASKMOVPS Y8, Y15, (AX)
 
-l135:
+l144:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -5593,7 +5644,7 @@ TEXT ·doAddIntoScalar8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l136
+	JLT     l145
 	VMOVUPS (AX), Y8
 	VADDPS  Y0, Y8, Y8
 	VADDPS  Y1, Y8, Y8
@@ -5604,9 +5655,9 @@ TEXT ·doAddIntoScalar8AVX2(SB), NOSPLIT, $0
 	VADDPS  Y6, Y8, Y8
 	VADDPS  Y7, Y8, Y8
 	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l137
+	JMP     l146
 
-l136:
+l145:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5623,7 +5674,7 @@ l136:
 	VADDPS     Y7, Y8, Y8
 	VMASKMOVPS Y8, Y15, (BX)(DX*1)
 
-l137:
+l146:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -5639,13 +5690,13 @@ TEXT ·doAddIntoScalar1AVX2(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+8
-	JLT     l138
+	JLT     l147
 	VMOVUPS (AX), Y8
 	VADDPS  Y0, Y8, Y8
 	VMOVUPS Y8, (AX)
-	JMP     l139
+	JMP     l148
 
-l138:
+l147:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5655,7 +5706,7 @@ l138:
 	VADDPS     Y0, Y8, Y8
 	VMASKMOVPS Y8, Y15, (AX)
 
-l139:
+l148:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -5674,7 +5725,7 @@ TEXT ·doMaxInto8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l140
+	JLT     l149
 	VMOVUPS (AX), Y8
 	VMAXPS  Y8, Y0, Y9
 	VMAXPS  Y0, Y8, Y8
@@ -5715,9 +5766,9 @@ TEXT ·doMaxInto8AVX2(SB), NOSPLIT, $0
 	VMAXPS  Y7, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l141
+	JMP     l150
 
-l140:
+l149:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5764,7 +5815,7 @@ l140:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (BX)(DX*1)
 
-l141:
+l150:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -5780,15 +5831,15 @@ TEXT ·doMaxInto1AVX2(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+8
-	JLT     l142
+	JLT     l151
 	VMOVUPS (AX), Y8
 	VMAXPS  Y8, Y0, Y9
 	VMAXPS  Y0, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (AX)
-	JMP     l143
+	JMP     l152
 
-l142:
+l151:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5800,7 +5851,7 @@ l142:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (AX)
 
-l143:
+l152:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -5819,7 +5870,7 @@ TEXT ·doMaxIntoScalar8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l144
+	JLT     l153
 	VMOVUPS (AX), Y8
 	VMAXPS  Y8, Y0, Y9
 	VMAXPS  Y0, Y8, Y8
@@ -5846,9 +5897,9 @@ TEXT ·doMaxIntoScalar8AVX2(SB), NOSPLIT, $0
 	VMAXPS  Y7, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l145
+	JMP     l154
 
-l144:
+l153:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5881,7 +5932,7 @@ l144:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (BX)(DX*1)
 
-l145:
+l154:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -5897,15 +5948,15 @@ TEXT ·doMaxIntoScalar1AVX2(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+8
-	JLT     l146
+	JLT     l155
 	VMOVUPS (AX), Y8
 	VMAXPS  Y8, Y0, Y9
 	VMAXPS  Y0, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (AX)
-	JMP     l147
+	JMP     l156
 
-l146:
+l155:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5917,7 +5968,7 @@ l146:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (AX)
 
-l147:
+l156:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -5936,7 +5987,7 @@ TEXT ·doMinInto8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l148
+	JLT     l157
 	VMOVUPS (AX), Y8
 	VMINPS  Y8, Y0, Y9
 	VMINPS  Y0, Y8, Y8
@@ -5977,9 +6028,9 @@ TEXT ·doMinInto8AVX2(SB), NOSPLIT, $0
 	VMINPS  Y7, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l149
+	JMP     l158
 
-l148:
+l157:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -6026,7 +6077,7 @@ l148:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (BX)(DX*1)
 
-l149:
+l158:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -6042,15 +6093,15 @@ TEXT ·doMinInto1AVX2(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+8
-	JLT     l150
+	JLT     l159
 	VMOVUPS (AX), Y8
 	VMINPS  Y8, Y0, Y9
 	VMINPS  Y0, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (AX)
-	JMP     l151
+	JMP     l160
 
-l150:
+l159:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -6062,7 +6113,7 @@ l150:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (AX)
 
-l151:
+l160:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -6081,7 +6132,7 @@ TEXT ·doMinIntoScalar8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l152
+	JLT     l161
 	VMOVUPS (AX), Y8
 	VMINPS  Y8, Y0, Y9
 	VMINPS  Y0, Y8, Y8
@@ -6108,9 +6159,9 @@ TEXT ·doMinIntoScalar8AVX2(SB), NOSPLIT, $0
 	VMINPS  Y7, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l153
+	JMP     l162
 
-l152:
+l161:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -6143,7 +6194,7 @@ l152:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (BX)(DX*1)
 
-l153:
+l162:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -6159,15 +6210,15 @@ TEXT ·doMinIntoScalar1AVX2(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+8
-	JLT     l154
+	JLT     l163
 	VMOVUPS (AX), Y8
 	VMINPS  Y8, Y0, Y9
 	VMINPS  Y0, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (AX)
-	JMP     l155
+	JMP     l164
 
-l154:
+l163:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -6179,7 +6230,7 @@ l154:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (AX)
 
-l155:
+l164:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -7031,7 +7082,7 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-8
 	MOVQ transposeArgs_dstRow+0(DI), R9
 	MOVQ transposeArgs_blocks+0(DI), CX
 
-l156:
+l165:
 	MOVQ       SI, AX
 	VMOVUPS    (AX), Y0
 	ADDQ       R8, AX
@@ -7091,7 +7142,7 @@ l156:
 	ADDQ       R9, DX
 	ADDQ       $+32, SI
 	DECQ       CX
-	JNZ        l156
+	JNZ        l165
 	VZEROUPPER
 	RET
 

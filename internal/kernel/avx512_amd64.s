@@ -5335,22 +5335,39 @@ TEXT ·machineAVX512(SB), NOSPLIT, $0-8
 	VMOVUPS constants<>+1408(SB), Z27
 	MOVQ    machineArgs_addresses+0(DI), R8
 	XORQ    R9, R9
-	XORQ    R10, R10
-	MOVQ    machineArgs_columns+0(DI), R11
-	MOVQ    machineArgs_program+0(DI), SI
-	MOVQ    machineArgs_rows+0(DI), AX
-	SUBQ    R9, AX
-	JLE     l221
-	CMPQ    AX, $+8
-	JLT     l220
-	MOVQ    instruction_handlers+0(SI), AX
-	JMP     AX
+
+l223:
+	XORQ R10, R10
+	MOVQ machineArgs_columns+0(DI), R11
+	MOVQ machineArgs_program+0(DI), SI
+	MOVQ machineArgs_rows+0(DI), AX
+	SUBQ R9, AX
+	JLE  l221
+	CMPQ AX, $+8
+	JLT  l220
+	MOVQ instruction_handlers+0(SI), AX
+	JMP  AX
 
 l220:
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
 l221:
+	DECQ machineArgs_grids+0(DI)
+	JZ   l222
+	MOVQ machineArgs_steps+0(DI), BX
+	MOVQ machineArgs_slots+0(DI), CX
+
+l224:
+	MOVQ -8(BX)(CX*8), AX
+	SHLQ $0x02, AX
+	ADDQ AX, -8(R8)(CX*8)
+	DECQ CX
+	JNZ  l224
+	XORQ R9, R9
+	JMP  l223
+
+l222:
 	LDMXCSR machineArgs_savedMode+0(DI)
 	VZEROUPPER
 	RET
@@ -5359,46 +5376,16 @@ l221:
 // Requires: AVX, SSE
 TEXT ·doend8AVX512(SB), NOSPLIT, $0
 	SUBQ $+16, R11
-	JLE  l222
-	ADDQ $+64, R10
-	MOVQ machineArgs_program+0(DI), SI
-	MOVQ instruction_handlers+0(SI), AX
-	JMP  AX
-
-l222:
-	ADDQ $+8, R9
-	XORQ R10, R10
-	MOVQ machineArgs_columns+0(DI), R11
-	MOVQ machineArgs_program+0(DI), SI
-	MOVQ machineArgs_rows+0(DI), AX
-	SUBQ R9, AX
-	JLE  l224
-	CMPQ AX, $+8
-	JLT  l223
-	MOVQ instruction_handlers+0(SI), AX
-	JMP  AX
-
-l223:
-	MOVQ instruction_handlers+8(SI), AX
-	JMP  AX
-
-l224:
-	LDMXCSR machineArgs_savedMode+0(DI)
-	VZEROUPPER
-	RET
-
-// func doend1AVX512()
-// Requires: AVX, SSE
-TEXT ·doend1AVX512(SB), NOSPLIT, $0
-	SUBQ $+16, R11
 	JLE  l225
 	ADDQ $+64, R10
 	MOVQ machineArgs_program+0(DI), SI
-	MOVQ instruction_handlers+8(SI), AX
+	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
 
 l225:
-	ADDQ $+1, R9
+	ADDQ $+8, R9
+
+l229:
 	XORQ R10, R10
 	MOVQ machineArgs_columns+0(DI), R11
 	MOVQ machineArgs_program+0(DI), SI
@@ -5415,6 +5402,70 @@ l226:
 	JMP  AX
 
 l227:
+	DECQ machineArgs_grids+0(DI)
+	JZ   l228
+	MOVQ machineArgs_steps+0(DI), BX
+	MOVQ machineArgs_slots+0(DI), CX
+
+l230:
+	MOVQ -8(BX)(CX*8), AX
+	SHLQ $0x02, AX
+	ADDQ AX, -8(R8)(CX*8)
+	DECQ CX
+	JNZ  l230
+	XORQ R9, R9
+	JMP  l229
+
+l228:
+	LDMXCSR machineArgs_savedMode+0(DI)
+	VZEROUPPER
+	RET
+
+// func doend1AVX512()
+// Requires: AVX, SSE
+TEXT ·doend1AVX512(SB), NOSPLIT, $0
+	SUBQ $+16, R11
+	JLE  l231
+	ADDQ $+64, R10
+	MOVQ machineArgs_program+0(DI), SI
+	MOVQ instruction_handlers+8(SI), AX
+	JMP  AX
+
+l231:
+	ADDQ $+1, R9
+
+l235:
+	XORQ R10, R10
+	MOVQ machineArgs_columns+0(DI), R11
+	MOVQ machineArgs_program+0(DI), SI
+	MOVQ machineArgs_rows+0(DI), AX
+	SUBQ R9, AX
+	JLE  l233
+	CMPQ AX, $+8
+	JLT  l232
+	MOVQ instruction_handlers+0(SI), AX
+	JMP  AX
+
+l232:
+	MOVQ instruction_handlers+8(SI), AX
+	JMP  AX
+
+l233:
+	DECQ machineArgs_grids+0(DI)
+	JZ   l234
+	MOVQ machineArgs_steps+0(DI), BX
+	MOVQ machineArgs_slots+0(DI), CX
+
+l236:
+	MOVQ -8(BX)(CX*8), AX
+	SHLQ $0x02, AX
+	ADDQ AX, -8(R8)(CX*8)
+	DECQ CX
+	JNZ  l236
+	XORQ R9, R9
+	JMP  l235
+
+l234:
 	LDMXCSR machineArgs_savedMode+0(DI)
 	VZEROUPPER
 	RET
@@ -7359,7 +7410,7 @@ TEXT ·doStore8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l228
+	JLT     l237
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, (AX)(CX*1)
 	VMOVUPS Z2, (AX)(CX*2)
@@ -7368,9 +7419,9 @@ TEXT ·doStore8AVX512(SB), NOSPLIT, $0
 	VMOVUPS Z5, (BX)(CX*1)
 	VMOVUPS Z6, (BX)(CX*2)
 	VMOVUPS Z7, (BX)(DX*1)
-	JMP     l229
+	JMP     l238
 
-l228:
+l237:
 	MOVQ     R11, R12
 	LEAQ     ·laneMasks+64(SB), R13
 	NEGQ     R12
@@ -7386,7 +7437,7 @@ l228:
 	VMOVUPS  Z6, K1, (BX)(CX*2)
 	VMOVUPS  Z7, K1, (BX)(DX*1)
 
-l229:
+l238:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -7402,11 +7453,11 @@ TEXT ·doStore1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l230
+	JLT     l239
 	VMOVUPS Z0, (AX)
-	JMP     l231
+	JMP     l240
 
-l230:
+l239:
 	MOVQ     R11, R12
 	LEAQ     ·laneMasks+64(SB), R13
 	NEGQ     R12
@@ -7415,7 +7466,7 @@ l230:
 	VPMOVD2M Z31, K1
 	VMOVUPS  Z0, K1, (AX)
 
-l231:
+l240:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -7474,7 +7525,7 @@ TEXT ·doAddInto8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l232
+	JLT     l241
 	VMOVUPS (AX), Z8
 	VADDPS  Z0, Z8, Z8
 	VMOVUPS Z8, (AX)
@@ -7499,9 +7550,9 @@ TEXT ·doAddInto8AVX512(SB), NOSPLIT, $0
 	VMOVUPS (BX)(DX*1), Z8
 	VADDPS  Z7, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l233
+	JMP     l242
 
-l232:
+l241:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7533,7 +7584,7 @@ l232:
 	VADDPS    Z7, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l233:
+l242:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -7549,13 +7600,13 @@ TEXT ·doAddInto1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l234
+	JLT     l243
 	VMOVUPS (AX), Z8
 	VADDPS  Z0, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l235
+	JMP     l244
 
-l234:
+l243:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7566,7 +7617,7 @@ l234:
 	VADDPS    Z0, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l235:
+l244:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -7585,7 +7636,7 @@ TEXT ·doAddIntoScalar8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l236
+	JLT     l245
 	VMOVUPS (AX), Z8
 	VADDPS  Z0, Z8, Z8
 	VADDPS  Z1, Z8, Z8
@@ -7596,9 +7647,9 @@ TEXT ·doAddIntoScalar8AVX512(SB), NOSPLIT, $0
 	VADDPS  Z6, Z8, Z8
 	VADDPS  Z7, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l237
+	JMP     l246
 
-l236:
+l245:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7616,7 +7667,7 @@ l236:
 	VADDPS    Z7, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l237:
+l246:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -7632,13 +7683,13 @@ TEXT ·doAddIntoScalar1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l238
+	JLT     l247
 	VMOVUPS (AX), Z8
 	VADDPS  Z0, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l239
+	JMP     l248
 
-l238:
+l247:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7649,7 +7700,7 @@ l238:
 	VADDPS    Z0, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l239:
+l248:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -7668,7 +7719,7 @@ TEXT ·doMaxInto8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l240
+	JLT     l249
 	VMOVUPS (AX), Z8
 	VMAXPS  Z8, Z0, Z9
 	VMAXPS  Z0, Z8, Z8
@@ -7709,9 +7760,9 @@ TEXT ·doMaxInto8AVX512(SB), NOSPLIT, $0
 	VMAXPS  Z7, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l241
+	JMP     l250
 
-l240:
+l249:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7759,7 +7810,7 @@ l240:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l241:
+l250:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -7775,15 +7826,15 @@ TEXT ·doMaxInto1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l242
+	JLT     l251
 	VMOVUPS (AX), Z8
 	VMAXPS  Z8, Z0, Z9
 	VMAXPS  Z0, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l243
+	JMP     l252
 
-l242:
+l251:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7796,7 +7847,7 @@ l242:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l243:
+l252:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -7815,7 +7866,7 @@ TEXT ·doMaxIntoScalar8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l244
+	JLT     l253
 	VMOVUPS (AX), Z8
 	VMAXPS  Z8, Z0, Z9
 	VMAXPS  Z0, Z8, Z8
@@ -7842,9 +7893,9 @@ TEXT ·doMaxIntoScalar8AVX512(SB), NOSPLIT, $0
 	VMAXPS  Z7, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l245
+	JMP     l254
 
-l244:
+l253:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7878,7 +7929,7 @@ l244:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l245:
+l254:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -7894,15 +7945,15 @@ TEXT ·doMaxIntoScalar1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l246
+	JLT     l255
 	VMOVUPS (AX), Z8
 	VMAXPS  Z8, Z0, Z9
 	VMAXPS  Z0, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l247
+	JMP     l256
 
-l246:
+l255:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7915,7 +7966,7 @@ l246:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l247:
+l256:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -7934,7 +7985,7 @@ TEXT ·doMinInto8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l248
+	JLT     l257
 	VMOVUPS (AX), Z8
 	VMINPS  Z8, Z0, Z9
 	VMINPS  Z0, Z8, Z8
@@ -7975,9 +8026,9 @@ TEXT ·doMinInto8AVX512(SB), NOSPLIT, $0
 	VMINPS  Z7, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l249
+	JMP     l258
 
-l248:
+l257:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -8025,7 +8076,7 @@ l248:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l249:
+l258:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -8041,15 +8092,15 @@ TEXT ·doMinInto1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l250
+	JLT     l259
 	VMOVUPS (AX), Z8
 	VMINPS  Z8, Z0, Z9
 	VMINPS  Z0, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l251
+	JMP     l260
 
-l250:
+l259:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -8062,7 +8113,7 @@ l250:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l251:
+l260:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -8081,7 +8132,7 @@ TEXT ·doMinIntoScalar8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l252
+	JLT     l261
 	VMOVUPS (AX), Z8
 	VMINPS  Z8, Z0, Z9
 	VMINPS  Z0, Z8, Z8
@@ -8108,9 +8159,9 @@ TEXT ·doMinIntoScalar8AVX512(SB), NOSPLIT, $0
 	VMINPS  Z7, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l253
+	JMP     l262
 
-l252:
+l261:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -8144,7 +8195,7 @@ l252:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l253:
+l262:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -8160,15 +8211,15 @@ TEXT ·doMinIntoScalar1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l254
+	JLT     l263
 	VMOVUPS (AX), Z8
 	VMINPS  Z8, Z0, Z9
 	VMINPS  Z0, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l255
+	JMP     l264
 
-l254:
+l263:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -8181,7 +8232,7 @@ l254:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l255:
+l264:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX

@@ -45,7 +45,7 @@ func TestGemmMatchesGonum(t *testing.T) {
 			transA, transB := rapid.Bool().Draw(t, "transA"), rapid.Bool().Draw(t, "transB")
 			a, b := normal(1, m*k), normal(2, k*n)
 			got, want := normal(3, m*n+Slack), normal(3, m*n+Slack) // the extra values must survive
-			isa.gemm(transA, transB, m, n, k, a, b, got)
+			isa.gemm(2, transA, transB, m, n, k, a, b, got)
 			portableGemm(transA, transB, m, n, k, a, b, want)
 			requireClose(t, got, want, 1e-6*float64(k))
 		})
@@ -86,7 +86,7 @@ func BenchmarkGemm(b *testing.B) {
 			b.Run(fmt.Sprint(isa, p), func(b *testing.B) {
 				x, y, z := normal(1, p.M*p.K), normal(2, p.K*p.N), Aligned(p.M*p.N)
 				for b.Loop() {
-					isa.gemm(p.TransA, p.TransB, p.M, p.N, p.K, x, y, z)
+					isa.gemm(2, p.TransA, p.TransB, p.M, p.N, p.K, x, y, z)
 				}
 				b.ReportMetric(2*float64(p.M*p.N*p.K*b.N)/float64(b.Elapsed()), "GFLOP/s")
 			})

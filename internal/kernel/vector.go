@@ -85,6 +85,8 @@ type instruction struct {
 type machineArgs struct {
 	program         *instruction
 	addresses       *uintptr
+	steps           *int
+	slots, grids    int
 	rows, columns   int
 	mode, savedMode uint32
 }
@@ -135,8 +137,12 @@ func (p *Program) Bind(s *Scratch) []uintptr {
 	return s.addresses[:p.slots]
 }
 
-// Run applies the program to a grid. Nothing checks that the arrays are long enough.
-func (p *Program) Run(addresses []uintptr, rows, columns int) {
-	args := machineArgs{program: &p.code[0], addresses: &addresses[0], rows: rows, columns: columns, mode: flushToZero}
+// Run applies the program to grids of values. From one grid to the next, each address advances by its step, counted in
+// values. Nothing checks that the arrays are long enough.
+func (p *Program) Run(addresses []uintptr, steps []int, grids, rows, columns int) {
+	args := machineArgs{
+		program: &p.code[0], addresses: &addresses[0], steps: &steps[0], slots: p.slots,
+		grids: grids, rows: rows, columns: columns, mode: flushToZero,
+	}
 	p.isa.call(machineRoutine, unsafe.Pointer(&args))
 }

@@ -45,7 +45,7 @@ func For(workers, tasks int, body func(worker, task int)) {
 	}
 	l := &loop{body: body, tasks: tasks, workers: workers}
 	l.finished.Add(1)
-	latest.Store(l)
+	outer := latest.Swap(l)
 	for _, h := range hire(workers - 1) {
 		if h.asleep.CompareAndSwap(true, false) {
 			h.wake <- struct{}{}
@@ -53,7 +53,7 @@ func For(workers, tasks int, body func(worker, task int)) {
 	}
 	// The caller works too, and waits only for tasks that have begun: on a busy machine a helper may never come.
 	l.work(0)
-	latest.CompareAndSwap(l, nil)
+	latest.CompareAndSwap(l, outer)
 	spin(func() bool { return l.done.Load() == int64(tasks) })
 	l.finished.Wait()
 }

@@ -77,20 +77,36 @@ func (t *target) vectorMachine() {
 	t.RET()
 }
 
-// startRows begins the program on the next eight rows, or the next one, or returns.
+// startRows begins the program on the next eight rows, or the next one, or the next grid, or returns.
 func (t *target) startRows() {
-	single, done := t.newLabel(), t.newLabel()
+	single, gridDone, done := t.newLabel(), t.newLabel(), t.newLabel()
+	start := t.here()
 	t.XORQ(column, column)
 	t.MOVQ(machineArg("columns"), columnsLeft)
 	t.MOVQ(machineArg("program"), instruction)
 	t.MOVQ(machineArg("rows"), reg.RAX)
 	t.SUBQ(row, reg.RAX)
-	t.JLE(done)
+	t.JLE(gridDone)
 	t.CMPQ(reg.RAX, imm(accumulators))
 	t.JLT(single)
 	t.dispatch(accumulators)
 	t.place(single)
 	t.dispatch(1)
+
+	t.place(gridDone)
+	t.DECQ(machineArg("grids"))
+	t.JZ(done)
+	t.MOVQ(machineArg("steps"), reg.RBX)
+	t.MOVQ(machineArg("slots"), reg.RCX)
+	slot := t.here()
+	t.MOVQ(indexed(reg.RBX, reg.RCX, 8).Offset(-8), reg.RAX)
+	t.SHLQ(operand.U8(2), reg.RAX)
+	t.ADDQ(reg.RAX, indexed(addresses, reg.RCX, 8).Offset(-8))
+	t.DECQ(reg.RCX)
+	t.JNZ(slot)
+	t.XORQ(row, row)
+	t.JMP(start)
+
 	t.place(done)
 	t.LDMXCSR(machineArg("savedMode"))
 	t.leave()

@@ -1,0 +1,166 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/hyperspherediff/hsdiff/internal/kernel"
+)
+
+// A wave is a run of steps that is cut into chunks, such as a few images each. One core takes a chunk through all the
+// steps, so its arrays stay in that core's cache and nobody waits in between. Waves that do not depend on each other
+// form a phase, and the cores meet only at the end of a phase.
+
+const (
+	// chunkBytes is what one step should touch in a chunk; it may touch four times that to stay in a wave.
+	chunkBytes = 256 << 10
+	// taskCycles is the least work that repays handing it to another core.
+	taskCycles = 10_000
+	// phaseBytes bounds the results that are made ahead of their turn to fill a phase.
+	phaseBytes = 8 << 20
+)
+
+type wave struct {
+	steps []*step
+	// units divides the rows of every step; a chunk is a range of units.
+	units int
+	// least and most bound the number of chunks, and wanted is the number that suits the cache.
+	least, most, wanted int
+	cycles              int
+	chunks, parts       int
+}
+
+func newWave(s *step, workers int) *wave {
+	bytes := 0
+	for _, a := range s.args {
+		bytes += 4 * a.node.size * flag(!a.shared)
+	}
+	w := &wave{steps: []*step{s}, units: s.rows, cycles: s.cycles, parts: 1, wanted: ceilDiv(bytes, chunkBytes)}
+	w.most = max(1, s.rows/max(s.grain, 1))
+	busy := max(1, min(workers, s.cycles/(4*taskCycles)))
+	w.least = min(w.most, max(busy, w.wanted/4))
+	if w.most < busy && s.parts > 1 { // too few rows for the cores: the step runs alone, in parts
+		w.most = gcd(w.most, busy)
+		w.least, w.parts = w.most, min(s.parts, busy/w.most)
+	}
+	return w
+}
+
+// absorb adds the one step of other, if one number of chunks suits both.
+func (w *wave) absorb(other *wave) bool {
+	units := gcd(w.units, other.units)
+	least, most := max(w.least, other.least), min(w.most, other.most, units)
+	if least > most || w.parts > 1 || other.parts > 1 {
+		return false
+	}
+	w.steps, w.units, w.least, w.most = append(w.steps, other.steps...), units, least, most
+	w.wanted, w.cycles = max(w.wanted, other.wanted), w.cycles+other.cycles
+	return true
+}
+
+// cut fixes the number of chunks, as a multiple of the workers where it can.
+func (w *wave) cut(workers int) {
+	w.chunks = min(w.most, max(w.least, w.wanted, min(workers, w.cycles/taskCycles)))
+	if w.chunks > workers {
+		w.chunks = min(ceilDiv(w.chunks, workers), w.most/workers) * workers
+	}
+}
+
+// formWaves grows a wave from the first step, through the steps that read its results slab by slab, and then does
+// the same with the steps that must come before it and with those that are left.
+func formWaves(steps []*step, workers int) (waves []*wave) {
+	const (
+		unrelated = iota
+		before
+		inside
+		after
+	)
+	for len(steps) > 0 {
+		w := newWave(steps[0], workers)
+		place, made := map[*step]int{}, map[*node]bool{}
+		enter := func(s *step) {
+			place[s] = inside
+			for _, a := range s.args {
+				made[a.node] = made[a.node] || a.written
+			}
+		}
+		enter(steps[0])
+		for _, s := range steps[1:] {
+			latest := unrelated
+			for _, need := range s.needs {
+				latest = max(latest, place[need])
+			}
+			needsAll := func(a arg) bool { return a.shared && made[a.node] }
+			if latest == inside && !slices.ContainsFunc(s.args, needsAll) && w.absorb(newWave(s, workers)) {
+				enter(s)
+			} else if latest != unrelated {
+				place[s] = after
+			}
+		}
+		var earlier, later []*step
+		for _, s := range slices.Backward(steps) {
+			if place[s] == unrelated || place[s] == after {
+				later = append(later, s)
+				continue
+			}
+			if place[s] == before {
+				earlier = append(earlier, s)
+			}
+			for _, need := range s.needs {
+				place[need] = max(place[need], before)
+			}
+		}
+		slices.Reverse(earlier)
+		slices.Reverse(later)
+		w.cut(workers)
+		waves, steps = append(append(waves, formWaves(earlier, workers)...), w), later
+	}
+	return waves
+}
+
+// formPhases puts each wave into the earliest phase after those it needs, within the limit of phaseBytes.
+func formPhases(waves []*wave) (phases [][]*wave) {
+	next := map[*step]int{} // the first phase that may read a step's results
+	floor, bytes := 0, 0
+	for _, w := range waves {
+		phase := floor
+		for _, s := range w.steps {
+			for _, need := range s.needs {
+				phase = max(phase, next[need])
+			}
+		}
+		for _, s := range w.steps {
+			next[s] = phase + 1
+			bytes += 4 * s.args[len(s.args)-1].node.size
+		}
+		if phase == len(phases) {
+			phases = append(phases, nil)
+		}
+		phases[phase] = append(phases[phase], w)
+		if bytes > phaseBytes {
+			floor, bytes = phase, 0
+		}
+	}
+	return phases
+}
+
+// task is what one core does without a pause.
+type task struct {
+	wave   *wave
+	lo, hi int // units
+	part   kernel.Part
+}
+
+// tasks lists the work of a phase, the longest first.
+func tasks(phase []*wave) (all []task) {
+	for _, w := range phase {
+		for chunk := range w.chunks {
+			lo, hi := kernel.Part{Index: chunk, Of: w.chunks}.Range(w.units, 1)
+			for part := range w.parts {
+				all = append(all, task{w, lo, hi, kernel.Part{Index: part, Of: w.parts}})
+			}
+		}
+	}
+	cycles := func(t task) int { return t.wave.cycles / (t.wave.chunks * t.wave.parts) }
+	slices.SortStableFunc(all, func(a, b task) int { return cycles(b) - cycles(a) })
+	return all
+}
