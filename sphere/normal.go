@@ -49,9 +49,9 @@ func (s stream) uniform() (stream, float64) {
 }
 
 const (
-	layers = 256
-	// tailStart is where the lowest layer must end for 256 layers of equal area to close at the peak.
-	tailStart = 3.6541528853610088
+	layers = 1024
+	// tailStart is where the lowest layer must end for 1024 layers of equal area to close at the peak.
+	tailStart = 4.0388498461095045
 	// maxTries bounds the rejection loops. Each try succeeds nine times in ten or more.
 	maxTries = 64
 )

@@ -36,17 +36,6 @@ func Normalize(x []float64) float64 {
 	return largest * Normalize(x)
 }
 
-// SquaredChord returns ‖x − y‖². For unit vectors that is 2(1 − x·y), without the cancellation.
-func SquaredChord(x, y []float64) float64 {
-	return squaredSum(x, -1, y)
-}
-
-// Angle returns the angle between the unit vectors x and y, in [0, π].
-// Unlike acos(x·y), it keeps its accuracy near 0 and π.
-func Angle(x, y []float64) float64 {
-	return 2 * math.Atan2(math.Sqrt(squaredSum(x, -1, y)), math.Sqrt(squaredSum(x, 1, y)))
-}
-
 // LogArea returns the log of the area of the unit sphere in R^d, 2 π^(d/2) / Γ(d/2), or NaN if d < 1.
 func LogArea(d int) float64 {
 	if d < 1 {
@@ -55,25 +44,6 @@ func LogArea(d int) float64 {
 	half := float64(d) / 2
 	logGamma, _ := math.Lgamma(half)
 	return math.Ln2 + half*math.Log(math.Pi) - logGamma
-}
-
-// squaredSum returns ‖x + a y‖². Four sums keep the additions from waiting on each other.
-func squaredSum(x []float64, a float64, y []float64) float64 {
-	if len(x) != len(y) {
-		panic(badLength)
-	}
-	var s0, s1, s2, s3 float64
-	i := 0
-	for ; i+4 <= len(x); i += 4 {
-		p, q := (*[4]float64)(x[i:]), (*[4]float64)(y[i:])
-		d0, d1, d2, d3 := p[0]+a*q[0], p[1]+a*q[1], p[2]+a*q[2], p[3]+a*q[3]
-		s0, s1, s2, s3 = s0+d0*d0, s1+d1*d1, s2+d2*d2, s3+d3*d3
-	}
-	for ; i < len(x); i++ {
-		d := x[i] + a*y[i]
-		s0 += d * d
-	}
-	return (s0 + s1) + (s2 + s3)
 }
 
 // combine returns a x + b y in dst, which may be x or y.

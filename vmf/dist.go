@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/hyperspherediff/hsdiff/sphere"
 )
@@ -90,8 +91,22 @@ func (v *Dist) Prob(x []float64) float64 { return math.Exp(v.LogProb(x)) }
 
 // Rand returns an exact draw.
 func (v *Dist) Rand(dst []float64) []float64 {
-	cos, sin := v.cosine.rand(v.src)
-	return sphere.RandRing(dst, v.direction, cos, sin, v.src)
+	return v.cosine.randAround(dst, v.direction, v.src)
+}
+
+// RandRows fills each row of dst with the draw that [Dist.Rand] would give. In three dimensions it is faster.
+func (v *Dist) RandRows(dst *mat.Dense) {
+	raw := dst.RawMatrix()
+	if raw.Cols != v.Dim() {
+		panic(badLength)
+	}
+	if raw.Cols == 3 {
+		v.cosine.fillGlobe(raw, (*[3]float64)(v.direction), v.src)
+		return
+	}
+	for i := range raw.Rows {
+		v.Rand(dst.RawRowView(i))
+	}
 }
 
 // KullbackLeibler returns the divergence E_p[log p − log q] in nats. It panics if the dimensions differ.

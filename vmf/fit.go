@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -15,12 +16,8 @@ import (
 // ErrNoSpread is the error of [Fit] for rows that all point the same way, whose likelihood grows with κ for ever.
 var ErrNoSpread = errors.New("vmf: the rows all point the same way, so no finite concentration fits them")
 
-const (
-	// Below tightGap, subtracting the mean's length from 1 loses too many digits.
-	tightGap = 1e-3
-	// Below roundingGap, the rows differ by no more than the rounding of their coordinates.
-	roundingGap = 1e-30
-)
+// Below this variance, the rows differ by no more than the rounding of their coordinates.
+const roundingVariance = 1e-30
 
 // Fit returns the maximum-likelihood distribution of the directions of the rows of x, which may have any length
 // but zero. weights is nil, or has a weight of at least 0 for each row. Rows that cancel out, such as an antipodal
@@ -37,79 +34,73 @@ func Fit(x *mat.Dense, weights []float64, src rand.Source) (*Dist, error) {
 	case weights != nil && len(weights) != n:
 		panic(badLength)
 	}
-	rows := weightedRows{x, weights}
-	direction, err := rows.mean()
+	// The spread of tight rows is lost in 1 − ‖mean‖, but not in their offsets from a point among them.
+	centre := mat.Row(nil, 0, x)
+	sphere.Normalize(centre)
+	s, err := summarize(x, weights, centre)
+	if err == nil && s.variance < 1e-3*s.meanSquare {
+		// The first row was far from the others.
+		s, err = summarize(x, weights, s.mean)
+	}
 	if err != nil {
 		return nil, err
 	}
-	length := sphere.Normalize(direction)
-	if length == 0 {
-		return New(x.RawRowView(0), 0, src)
-	}
-	gap := 1 - length
-	if gap < tightGap {
-		gap = rows.variance(direction) / (1 + length)
-	}
-	if gap < roundingGap {
+	if s.variance < roundingVariance {
 		return nil, ErrNoSpread
 	}
-	return New(direction, concentration(d, length, gap), src)
-}
-
-type weightedRows struct {
-	x       *mat.Dense
-	weights []float64
-}
-
-func (r weightedRows) weight(i int) float64 {
-	if r.weights == nil {
-		return 1
+	length := sphere.Normalize(s.mean)
+	if length == 0 {
+		return New(centre, 0, src)
 	}
-	return r.weights[i]
+	return New(s.mean, concentration(d, length, s.variance/(1+length)), src)
 }
 
-// mean returns the mean of the rows' directions, and checks the rows and weights on the way.
-func (r weightedRows) mean() ([]float64, error) {
-	raw := r.x.RawMatrix()
-	sum, unit := make([]float64, raw.Cols), make([]float64, raw.Cols)
-	var total float64
+// summary describes the directions of a table's rows.
+type summary struct {
+	mean       []float64
+	variance   float64 // 1 − ‖mean‖²
+	meanSquare float64 // of the distance to the centre that they were measured from
+}
+
+func summarize(x *mat.Dense, weights, centre []float64) (summary, error) {
+	raw := x.RawMatrix()
+	sum := make([]float64, raw.Cols)
+	var squares, total float64
 	for i := range raw.Rows {
-		row, weight := raw.Data[i*raw.Stride:][:raw.Cols], r.weight(i)
-		if !(weight >= 0) {
-			return nil, fmt.Errorf("vmf: weight %d is %v; it must be at least 0", i, weight)
+		row, weight := raw.Data[i*raw.Stride:][:raw.Cols], 1.0
+		if weights != nil {
+			if weight = weights[i]; !(weight >= 0) {
+				return summary{}, fmt.Errorf("vmf: weight %d is %v; it must be at least 0", i, weight)
+			}
 		}
+		scale := 1 / math.Sqrt(floats.Dot(row, row))
+		if !(scale > 1e-100 && scale < 1e100) {
+			row, scale = slices.Clone(row), 1
+			if !hasDirection(sphere.Normalize(row)) {
+				return summary{}, fmt.Errorf("vmf: row %d has no direction; it must be finite and not zero", i)
+			}
+		}
+		squares += weight * addOffset(sum, weight, scale, row, centre)
 		total += weight
-		if square := floats.Dot(row, row); square > 1e-100 && square < 1e100 {
-			floats.AddScaled(sum, weight/math.Sqrt(square), row)
-			continue
-		}
-		copy(unit, row)
-		if !hasDirection(sphere.Normalize(unit)) {
-			return nil, fmt.Errorf("vmf: row %d has no direction; it must be finite and not zero", i)
-		}
-		floats.AddScaled(sum, weight, unit)
 	}
 	if !(total > 0 && total <= math.MaxFloat64) {
-		return nil, fmt.Errorf("vmf: the weights sum to %v; the sum must be positive and finite", total)
+		return summary{}, fmt.Errorf("vmf: the weights sum to %v; the sum must be positive and finite", total)
 	}
 	floats.Scale(1/total, sum)
-	return sum, nil
+	variance := squares/total - floats.Dot(sum, sum)
+	floats.Add(sum, centre)
+	return summary{sum, variance, squares / total}, nil
 }
 
-// variance returns the total variance of the rows' directions, 1 − ‖mean‖², from their offsets to a point near them.
-func (r weightedRows) variance(centre []float64) float64 {
-	n, d := r.x.Dims()
-	sum, offset := make([]float64, d), make([]float64, d)
-	var squares, total float64
-	for i := range n {
-		copy(offset, r.x.RawRowView(i))
-		sphere.Normalize(offset)
-		floats.Sub(offset, centre)
-		weight := r.weight(i)
-		floats.AddScaled(sum, weight, offset)
-		squares += weight * floats.Dot(offset, offset)
-		total += weight
+// addOffset adds weight × (scale × row − centre) to sum, and returns the squared length of that offset.
+func addOffset(sum []float64, weight, scale float64, row, centre []float64) float64 {
+	sum, centre = sum[:len(row)], centre[:len(row)]
+	// Two sums take turns, so that an addition need not wait for the one before.
+	var square, other float64
+	for j, v := range row {
+		offset := scale*v - centre[j]
+		sum[j] += weight * offset
+		square, other = other, square+offset*offset
 	}
-	floats.Scale(1/total, sum)
-	return squares/total - floats.Dot(sum, sum)
+	return square + other
 }

@@ -13,21 +13,20 @@ const maxTries = 500
 // Rand returns one exact draw around the unit vector mean. It needs no set-up, so it suits a mean or a κ that
 // changes with every draw. κ = +Inf gives the mean itself. It allocates only if dst is nil.
 //
-// It panics if dst is mean, if mean has fewer than two coordinates, or if κ is negative or NaN.
+// dst must not be mean. It panics if mean has fewer than two coordinates, or if κ is negative or NaN.
 func Rand(dst, mean []float64, kappa float64, src rand.Source) []float64 {
 	if !(kappa >= 0) {
 		panic(badKappa)
 	}
 	law := newCosineLaw(len(mean), kappa)
-	cos, sin := law.rand(src)
-	return sphere.RandRing(dst, mean, cos, sin, src)
+	return law.randAround(dst, mean, src)
 }
 
 // cosineLaw draws the angle between a vMF draw and its mean direction.
 type cosineLaw struct {
 	d     int
 	kappa float64
-	// shape is exp(−2κ) − 1 for d ≤ 3 and odd, where the law is inverted, and otherwise Wood's b.
+	// shape is exp(−2κ) − 1 for d = 1 and 3, where the law has an inverse, and otherwise Wood's b.
 	shape float64
 }
 
@@ -41,16 +40,44 @@ func newCosineLaw(d int, kappa float64) cosineLaw {
 	return cosineLaw{d, kappa, half / (kappa + hypot(half, kappa))}
 }
 
+// randAround returns a draw around the unit vector mean.
+func (l *cosineLaw) randAround(dst, mean []float64, src rand.Source) []float64 {
+	if l.d != 3 {
+		cos, sin := l.rand(src)
+		return sphere.RandRing(dst, mean, cos, sin, src)
+	}
+	if dst == nil {
+		dst = make([]float64, 3)
+	}
+	if len(dst) != 3 {
+		panic(badLength)
+	}
+	p := randDisc(src)
+	p.lift((*[3]float64)(dst), (*[3]float64)(mean), l.gapQuantile(p.share()))
+	return dst
+}
+
 // rand returns the cosine and sine of one angle.
 func (l *cosineLaw) rand(src rand.Source) (cos, sin float64) {
 	switch l.d {
 	case 1:
 		return math.Copysign(1, 1-uniform(src)*(2+l.shape)), 0
 	case 3:
-		gap := min(-math.Log1p(uniform(src)*l.shape)/l.kappa, 2)
+		gap := l.gapQuantile(uniform(src))
 		return 1 - gap, math.Sqrt(gap * (2 - gap))
 	}
 	return l.wood(src)
+}
+
+// gapQuantile returns the p-quantile of 1 − cos for d = 3, −log(1 + p shape) / κ.
+func (l *cosineLaw) gapQuantile(p float64) float64 {
+	// This is math.Log1p without its branches, which random arguments make slow.
+	x := p * l.shape
+	rounded := 1 + x
+	if gap := ((rounded - 1) - x - math.Log(rounded)) / l.kappa; gap < 2 {
+		return gap
+	}
+	return 2
 }
 
 // wood is Wood's rejection method, which accepts at least 65% of its proposals. It is written in terms of z and
@@ -85,11 +112,12 @@ func symmetricBeta(d int, src rand.Source) (z, rest float64) {
 
 // uniform returns a draw from the open interval (0, 1).
 func uniform(src rand.Source) float64 {
-	var word uint64
+	return float64(int64(next(src)>>11|1)) * 0x1p-53
+}
+
+func next(src rand.Source) uint64 {
 	if src == nil {
-		word = rand.Uint64()
-	} else {
-		word = src.Uint64()
+		return rand.Uint64()
 	}
-	return float64(int64(word>>11|1)) * 0x1p-53
+	return src.Uint64()
 }

@@ -58,7 +58,7 @@ func checkColumn(t *testing.T, table []record, column string, tolerance float64,
 }
 
 func TestReferenceValues(t *testing.T) {
-	for _, name := range []string{"grid.csv"} {
+	for _, name := range []string{"grid.csv", "scattered.csv"} {
 		t.Run(name, func(t *testing.T) {
 			table := readTable(t, name)
 			checkColumn(t, table, "log_normalizer", 1e-12, func(r record) float64 { return LogNormalizer(r.d(), r["kappa"]) })
@@ -74,5 +74,36 @@ func TestReferenceValues(t *testing.T) {
 				return LogConeMass(r.d(), r["kappa"], r["cone_radius"])
 			})
 		})
+	}
+}
+
+func TestMeanCosineDerivReference(t *testing.T) {
+	checkColumn(t, readTable(t, "scattered.csv"), "variance", 1e-11, func(r record) float64 {
+		return MeanCosineDeriv(r.d(), r["kappa"])
+	})
+}
+
+func TestOffAxisReference(t *testing.T) {
+	checkColumn(t, readTable(t, "off_axis.csv"), "log_cone_mass", 1e-8, func(r record) float64 {
+		return newTilted(t, r.d(), r["kappa"], r["offset"], r["cone_radius"]).LogMass()
+	})
+}
+
+// With a common mean, KL = log C(κp) − log C(κq) + (κp − κq) A(κp), all of which the grid holds.
+func TestKullbackLeiblerReference(t *testing.T) {
+	table := readTable(t, "grid.csv")
+	for _, p := range table {
+		for _, q := range table {
+			if p.d() != q.d() {
+				continue
+			}
+			mean := direction(p.d(), 0)
+			got := KullbackLeibler(mustNew(t, mean, p["kappa"]), mustNew(t, mean, q["kappa"]))
+			want := p["log_normalizer"] - q["log_normalizer"] + (p["kappa"]-q["kappa"])*p["mean_cosine"]
+			rounding := 1e-15 * (math.Abs(p["log_normalizer"]) + math.Abs(q["log_normalizer"]) + p["kappa"] + q["kappa"])
+			if !(got >= 0 && math.Abs(got-want) <= 1e-12*want+rounding) {
+				t.Errorf("d = %d, κ = %v against %v: got %v, want %v", p.d(), p["kappa"], q["kappa"], got, want)
+			}
+		}
 	}
 }

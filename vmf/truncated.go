@@ -71,13 +71,13 @@ func (t *Truncated) Rand(dst []float64) []float64 {
 // RandTruncated is [Rand] restricted to the points within radius of the unit vector axis. The draw is exact, and
 // its cost is bounded however little mass the cone holds. It allocates only if dst is nil.
 //
-// It panics as [Rand] does, if dst is axis, or if radius is negative or NaN.
+// It panics as [Rand] does, if dst is mean or axis, or if radius is negative or NaN.
 func RandTruncated(dst, mean []float64, kappa float64, axis []float64, radius float64, src rand.Source) []float64 {
 	if !(radius >= 0) {
 		panic("vmf: the radius is negative or NaN")
 	}
-	if len(dst) > 0 && &dst[0] == &axis[0] {
-		panic("vmf: dst is the axis")
+	if len(dst) > 0 && (&dst[0] == &mean[0] || &dst[0] == &axis[0]) {
+		panic("vmf: dst is the mean or the axis")
 	}
 	// An untruncated draw that lands in the cone has the right law, and costs the least.
 	dst = Rand(dst, mean, kappa, src)
