@@ -1,7 +1,6 @@
 """The figures of `hsdiff eval` in NumPy and scikit-learn: the oracle in float64, the peer in float32."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import svdvals
@@ -15,10 +14,9 @@ Distances = Callable[[np.ndarray, np.ndarray], Iterator[tuple[slice, np.ndarray]
 """Yields the squared distances between two sets, some rows at a time."""
 
 
-@dataclass
 class Rows:
-    x: np.ndarray
-    y: np.ndarray
+    def __init__(self, x: np.ndarray, y: np.ndarray) -> None:
+        self.x, self.y = x, y
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Rows":
         return Rows(self.x[rows], self.y[rows])

@@ -30,7 +30,7 @@ type comparison struct {
 	Result
 	search
 	reals              view
-	realFit            gaussian
+	realFit            func() gaussian
 	hoods              []neighbourhood
 	generated, holdout *scored
 	// peers are real rows, each placed against the others. They add to the evidence of the held-out rows.

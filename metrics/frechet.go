@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -40,6 +41,10 @@ func fitGaussian(v view) gaussian {
 		root = dense.Root(covariance(v, mean, scale))
 	}
 	return gaussian{mean, root, floats.Dot(root.Data, root.Data)}
+}
+
+func lazyFit(v view) func() gaussian {
+	return sync.OnceValue(func() gaussian { return fitGaussian(v) })
 }
 
 // covariance returns the lower triangle of scale² Σ (x − mean)(x − mean)ᵀ.

@@ -13,7 +13,7 @@ import (
 // All distances in this package are squared. A float32 product of one tile of rows with another bounds them, which
 // rules out nearly every pair; the few that are left are measured in float64. So the results are exact.
 
-const tileRows = 480
+const tileRows = 768
 
 // A cloud is a data set made ready for that search.
 type cloud struct {
@@ -111,7 +111,7 @@ func (s *search) closePairs(a, b *cloud, reachA, reachB reach, visit func(*pair)
 		buffer := tilePool.Get().(*[tileRows * tileRows]float32)
 		defer tilePool.Put(buffer)
 		dots := buffer[:(bottom-top)*(right-left)]
-		kernel.Gemm(false, true, bottom-top, right-left, a.Dim,
+		kernel.GemmSerial(false, true, bottom-top, right-left, a.Dim,
 			a.centred[top*a.Dim:bottom*a.Dim], b.centred[left*b.Dim:right*b.Dim], dots)
 
 		diagonal := a == b && blockA == blockB

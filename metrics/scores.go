@@ -58,25 +58,22 @@ func meanOf(v view, value func(row int) float64) float64 {
 // score fills in the figures, overall and for each class. whole is the real data before any split.
 func (c *comparison) score(everySample *spread, whole *dataset.Dataset) {
 	generated, holdout := c.generated, c.holdout
-	c.realFit = fitGaussian(c.reals)
-	tasks := []func(){
-		func() {
-			c.Generated = c.scores(generated, generated.all, generated.matched.members, c.reals, c.realFit)
-		},
-		func() { c.Holdout = c.scores(holdout, holdout.all, holdout.matched.members, c.reals, c.realFit) },
-	}
-	split := whole.Len() > c.reals.len()
-	if split || everySample != generated.matched {
-		tasks = append(tasks, func() {
-			fit := c.realFit
-			if split {
-				fit = fitGaussian(shuffled(whole, realShuffle))
-			}
-			c.AllRows = c.sized(generated, everySample, generated.all, c.reals, fit)
-		})
+	c.realFit = lazyFit(c.reals)
+	var tasks []func() // the longest first
+	if split := whole.Len() > c.reals.len(); split || everySample != generated.matched {
+		fit := c.realFit
+		if split {
+			fit = lazyFit(shuffled(whole, realShuffle))
+		}
+		tasks = append(tasks, func() { c.AllRows = c.sized(generated, everySample, generated.all, c.reals, fit) })
 	} else {
 		defer func() { c.AllRows = c.Generated.Sized }()
 	}
+	tasks = append(tasks,
+		func() { c.Holdout = c.scores(holdout, holdout.all, holdout.matched.members, c.reals, c.realFit) },
+		func() {
+			c.Generated = c.scores(generated, generated.all, generated.matched.members, c.reals, c.realFit)
+		})
 	if len(c.Classes) > 1 {
 		tasks = append(tasks, c.classTasks()...)
 	}
@@ -97,7 +94,7 @@ func (c *comparison) classTasks() (tasks []func()) {
 	reals, samples, heldOut := c.reals.byClass(), generated.all.byClass(), holdout.all.byClass()
 	for i := range c.Classes {
 		tasks = append(tasks, func() {
-			fit, size := fitGaussian(reals[i]), min(samples[i].len(), heldOut[i].len())
+			fit, size := lazyFit(reals[i]), min(samples[i].len(), heldOut[i].len())
 			c.Classes[i].Generated = c.scores(generated, samples[i], samples[i].slice(0, size), reals[i], fit)
 			c.Classes[i].Holdout = c.scores(holdout, heldOut[i], heldOut[i].slice(0, size), reals[i], fit)
 		})
@@ -116,7 +113,7 @@ func (c *comparison) averageCones(overall *Scores, of func(*Class) *Scores) {
 }
 
 // scores measures some rows of a set against some real rows. matched is the part of them that the Sized figures take.
-func (c *comparison) scores(set *scored, rows, matched, reals view, fit gaussian) Scores {
+func (c *comparison) scores(set *scored, rows, matched, reals view, fit func() gaussian) Scores {
 	values := func(m measure) []float64 {
 		return known(rows.len(), func(i int) float64 { return m(&set.rows[rows.rows[i]]) })
 	}
@@ -136,9 +133,9 @@ func (c *comparison) scores(set *scored, rows, matched, reals view, fit gaussian
 	}
 }
 
-func (c *comparison) sized(set *scored, sp *spread, rows, reals view, fit gaussian) Sized {
+func (c *comparison) sized(set *scored, sp *spread, rows, reals view, fit func() gaussian) Sized {
 	return Sized{
-		Frechet:  Figure(fit.frechet(fitGaussian(rows))),
+		Frechet:  Figure(fitGaussian(rows).frechet(fit())),
 		Recall:   Figure(sp.recall(reals)),
 		Coverage: Figure(sp.coverage(reals)),
 		Repeats: Figure(meanOf(rows, func(row int) float64 {

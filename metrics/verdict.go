@@ -150,8 +150,9 @@ func (c *comparison) judgeVariety() {
 func (c *comparison) judgeFrechet() {
 	const leastShare = 0.005 // of the real variance
 	got, want, rows := float64(c.Generated.Frechet), float64(c.Holdout.Frechet), float64(c.MatchedRows)
-	noise := 12*c.realFit.trace*(1/rows+1/float64(c.RealRows)) + 4*want/math.Sqrt(rows)
-	if got-want > noise+max(want/2, leastShare*c.realFit.trace) {
+	trace := c.realFit().trace
+	noise := 12*trace*(1/rows+1/float64(c.RealRows)) + 4*want/math.Sqrt(rows)
+	if got-want > noise+max(want/2, leastShare*trace) {
 		c.find(Shifted, nil, "The samples' mean or covariance is off (Fréchet distance %.3g; held-out rows: %.3g).", got, want)
 	}
 }
