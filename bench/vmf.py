@@ -1,4 +1,4 @@
-"""Times drawing, log density and fitting against SciPy's vonmises_fisher, in turns. Name tasks to run only those."""
+"""Times vMF draws, log densities and fits against SciPy, in turns. Name tasks to run only those."""
 
 import statistics
 import subprocess

@@ -53,7 +53,7 @@ class AngleLaw:
         return mp.log1p(-mp.fsum(m for _, m in self.between(radius, mp.pi)) / self.total)
 
     def log_mass_off_axis(self, offset: Real, radius: Real) -> Real:
-        """Adds up the share of each ring around the mean that lies in a cone whose axis is at angle offset."""
+        """Adds up the share of each ring around the mean that lies in a cone at angle offset to it."""
         lo, hi = abs(offset - radius), min(offset + radius, 2 * mp.pi - offset - radius)
         mass = mp.fsum(m for _, m in self.between(0, lo)) if offset < radius else 0
         if offset + radius > mp.pi:
@@ -105,7 +105,7 @@ def scattered() -> list[dict[str, Real]]:
 
 
 def off_axis() -> list[dict[str, Real]]:
-    """Cones that hold the mean, miss it, and reach round to its opposite; and the hemispheres of two classes."""
+    """Cones that hold the mean, miss it or reach round to its opposite; and a two-class hemisphere."""
     cones = [(0.3, 0.8), (1.2, 0.5), (2.6, 1.4), (0.6 * math.pi, math.pi / 2)]
     laws = [(2, 3.0), (2, 200.0), (3, 20.0), (4, 0.5), (16, 60.0), (128, 300.0), (512, 723.0)]
     return [

@@ -107,3 +107,16 @@ func TestKullbackLeiblerReference(t *testing.T) {
 		}
 	}
 }
+
+// Where the log normaliser crosses zero, no relative error can be small. The values are from
+// bench/vmf_reference.py's scattered_row, and the tolerance is what rounding κ itself would do.
+func TestLogNormalizerNearItsZero(t *testing.T) {
+	for d, c := range map[int]struct{ kappa, want float64 }{
+		32:     {26.530235127832366, -3.556416811765786e-06},
+		512:    {1405.382704231043, -0.00027329915966537615},
+		3072:   {11656.734008701966, 4.131756469208965e-05},
+		50_000: {267650.28441948915, 0.002186075322234574},
+	} {
+		checkNear(t, "the log normaliser", LogNormalizer(d, c.kappa), c.want, 1e-15*c.kappa)
+	}
+}
