@@ -11,21 +11,25 @@ import (
 // share of the disc that lies nearer to the centre, are uniform and independent.
 type discPoint struct{ x, y, square float64 }
 
-// discSquare is the disc's squared radius. Each coordinate takes half of a random word.
-const discSquare = 0x1p62
+// The disc's squared radius is 2^discBits. Each coordinate takes half of a random word.
+const discBits = 62
 
-func randDisc(src rand.Source) (p discPoint) {
-	for range maxTries {
+// randDisc fills points by rejection from a square. It counts the points that it keeps, and does not branch on them:
+// the processor could not predict that branch.
+func randDisc(points []discPoint, src rand.Source) {
+	for kept, tries := 0, maxTries*len(points); kept < len(points); tries-- {
 		word := next(src)
-		p.x, p.y = float64(int32(word))+0.5, float64(int32(word>>32))+0.5
-		if p.square = p.x*p.x + p.y*p.y; p.square < discSquare {
-			break
+		x, y := int64(int32(word)|1), int64(int32(word>>32)|1)
+		square := x*x + y*y
+		points[kept] = discPoint{float64(x), float64(y), float64(square)}
+		if tries > 0 {
+			kept -= int(square >> discBits)
 		}
+		kept++
 	}
-	return p
 }
 
-func (p discPoint) share() float64 { return p.square / discSquare }
+func (p discPoint) share() float64 { return p.square / (1 << discBits) }
 
 // lift sets dst to the point on p's bearing whose cosine to mean is 1 − gap, by the reflection of sphere.RandRing.
 func (p discPoint) lift(dst, mean *[3]float64, gap float64) {
@@ -45,9 +49,7 @@ func (l *cosineLaw) fillGlobe(dst blas64.General, mean *[3]float64, src rand.Sou
 	var gaps [batch]float64
 	for first := 0; first < dst.Rows; first += batch {
 		n := min(batch, dst.Rows-first)
-		for i := range n {
-			points[i] = randDisc(src)
-		}
+		randDisc(points[:n], src)
 		for i := range n {
 			gaps[i] = l.gapQuantile(points[i].share())
 		}

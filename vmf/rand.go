@@ -52,8 +52,9 @@ func (l *cosineLaw) randAround(dst, mean []float64, src rand.Source) []float64 {
 	if len(dst) != 3 {
 		panic(badLength)
 	}
-	p := randDisc(src)
-	p.lift((*[3]float64)(dst), (*[3]float64)(mean), l.gapQuantile(p.share()))
+	var p [1]discPoint
+	randDisc(p[:], src)
+	p[0].lift((*[3]float64)(dst), (*[3]float64)(mean), l.gapQuantile(p[0].share()))
 	return dst
 }
 
