@@ -43,7 +43,12 @@ func compileWrites(writes []write, inLoop func(*node) bool) ([]kernel.Instructio
 		c.evaluate(w.value)
 		c.emit(w.op, c.stream(w.to, w.layout, true))
 	}
-	return c.code, c.streams
+	// A value that was used straight from the accumulator every time need not have been kept.
+	read := map[kernel.Operand]bool{}
+	for _, in := range c.code {
+		read[in.Operand] = read[in.Operand] || in.Op != kernel.Keep
+	}
+	return slices.DeleteFunc(c.code, func(in kernel.Instruction) bool { return in.Op == kernel.Keep && !read[in.Operand] }), c.streams
 }
 
 func (c *coder) count(n *node) {

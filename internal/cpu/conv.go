@@ -94,7 +94,7 @@ func (g *graph) forward(c *kernel.Conv, x, w *tensor, padding []compute.PadAxis)
 	if c.Filter == [2]int{1, 1} && c.In == c.Out && c.Stride == [2]int{1, 1} {
 		return g.multiply(matrix, 1, input, w.node)
 	}
-	j := job{rows: images, shared: []int{1}, cycles: convCycles(c, images, winograd)}
+	j := job{multiplies: true, rows: images, shared: []int{1}, cycles: convCycles(c, images, winograd)}
 	var filter *node
 	if winograd {
 		filter = g.winogradFilter(c, w.node)
@@ -103,7 +103,7 @@ func (g *graph) forward(c *kernel.Conv, x, w *tensor, padding []compute.PadAxis)
 	} else {
 		filter = g.pack(matrix, 1, w.node)
 		j.name, j.parts = "convolve", c.Out[0]
-		j.run = func(k *call) { isa.Direct(c, k.rows, k.part, k.args[0], k.args[1], k.args[2]) }
+		j.run = func(k *call) { isa.Direct(c, k.rows, k.part, k.args[0], k.args[1], k.args[2], &k.scratch) }
 	}
 	return g.compute(matrix.M*matrix.N, j, []*node{input, filter}, convDetails(c)...)
 }
@@ -121,10 +121,10 @@ func (g *graph) winogradFilter(c *kernel.Conv, w *node) *node {
 func (g *graph) filterGradient(c *kernel.Conv, x, dy *tensor, padding []compute.PadAxis) *node {
 	isa, images := g.isa, x.dims()[0]
 	input, winograd := g.prepare(c, x, padding)
-	leastTiles := max(96, 2*min(c.Inputs, c.Outputs))
-	partitions := largestDivisor(images, images*c.Tiles()/leastTiles)
+	tiles := images * c.Tiles()
+	partitions := largestDivisor(images, max(tiles/max(64, 2*min(c.Inputs, c.Outputs)), min(2, tiles/64)))
 	each := images / partitions
-	j := job{name: "filter gradient", rows: partitions, parts: c.Filter[0], cycles: convCycles(c, images, winograd)}
+	j := job{name: "filter gradient", multiplies: true, rows: partitions, parts: c.Filter[0], cycles: convCycles(c, images, winograd)}
 	if winograd {
 		j.name, j.parts = "winograd gradient", c.WinogradGradientParts()
 	}
@@ -133,7 +133,7 @@ func (g *graph) filterGradient(c *kernel.Conv, x, dy *tensor, padding []compute.
 			if winograd {
 				isa.WinogradGradient(c, each, k.part, k.slab(0, i), k.slab(1, i), k.slab(2, i), &k.scratch)
 			} else {
-				isa.DirectGradient(c, each, k.part, k.slab(0, i), k.slab(1, i), k.slab(2, i))
+				isa.DirectGradient(c, each, k.part, k.slab(0, i), k.slab(1, i), k.slab(2, i), &k.scratch)
 			}
 		}
 	}

@@ -69,7 +69,7 @@ func (g *graph) multiply(p kernel.Product, batch int, a, b *node) *node {
 		b, p.Packed = g.pack(p, batch, b), true
 	}
 	j := job{
-		name: "multiply", rows: batch, parts: max(p.M/kernel.BlockRows, p.N/isa.PanelWidth()),
+		name: "multiply", multiplies: true, rows: batch, parts: max(p.M/kernel.BlockRows, p.N/isa.PanelWidth()),
 		cycles: batch * max(p.M, kernel.BlockRows) * max(p.N, isa.Lanes()) * p.K / multipliesPerCycle,
 	}
 	if batch > 1 || p.TransA {

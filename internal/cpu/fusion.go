@@ -17,7 +17,7 @@ const recomputeCycles = 32
 
 func opCycles(op kernel.Op) int {
 	switch op {
-	case kernel.Exp, kernel.Logistic:
+	case kernel.Exp, kernel.Logistic, kernel.SiLU, kernel.SiLUSlope:
 		return 16
 	case kernel.Div, kernel.Sqrt:
 		return 8
@@ -148,10 +148,13 @@ func (n *node) isReduction() bool {
 	return n.kind == scatter && len(n.pieces) == 2 && n.pieces[1].op != kernel.Store
 }
 
+// isSerial reports whether n sums along its outermost axis. A loop that does so cannot be cut into slabs.
+func (n *node) isSerial() bool { return n.isReduction() && n.pieces[1].layout.axes[0].stride == 0 }
+
 func (g *group) admit(n *node) bool {
 	const most = 16 // more streams than this defeat the prefetcher
 	joined, ok := g.cuts.join(n.cuts)
-	if !ok || len(g.nodes) == most {
+	if !ok || len(g.nodes) == most || n.isSerial() != g.nodes[0].isSerial() {
 		return false
 	}
 	g.nodes, g.cuts = append(g.nodes, n), joined

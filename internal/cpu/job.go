@@ -15,7 +15,9 @@ type job struct {
 	parts int
 	// cycles estimates the time of the whole job on one core.
 	cycles int
-	run    func(c *call)
+	// multiplies marks a job that keeps the arithmetic units busy and the memory idle.
+	multiplies bool
+	run        func(c *call)
 }
 
 // call is one share of a job.

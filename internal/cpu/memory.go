@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hyperspherediff/hsdiff/internal/kernel"
@@ -97,4 +98,32 @@ func heirs(phases [][]*wave, outputs []*node) map[*node]*node {
 		}
 	}
 	return heir
+}
+
+// planPrefetch has each multiplying step fetch the arrays that its wave touches for the first time, up to and
+// including those of the next such step. Fusion cannot hide these misses: a loop does too little with each value.
+func planPrefetch(phases [][]*wave, arrays []*life) {
+	warm := map[*node]*wave{}
+	for _, l := range arrays {
+		if l.local {
+			warm[l.node] = l.wave
+		}
+	}
+	for _, w := range slices.Concat(phases...) {
+		var fetcher *step
+		for _, s := range w.steps {
+			for _, a := range s.args {
+				if a.shared || warm[a.node] == w {
+					continue
+				}
+				warm[a.node] = w
+				if by := cmp.Or(fetcher, s); by != s || a.written {
+					by.wants = slices.Insert(by.wants, 0, a.node)
+				}
+			}
+			if s.multiplies && s.cycles >= w.chunks*taskCycles {
+				fetcher = s
+			}
+		}
+	}
 }

@@ -29,7 +29,7 @@ func denoiser(shape network.Shape, dims ...int) network.Denoiser {
 	dim, rank := product(dims), product(dims)
 	d := network.Denoiser{Shape: shape}
 	if len(dims) > 1 {
-		d.Image, d.LengthSpread, rank = dims, 2, min(dim, 64)
+		d.Image, d.LengthSpread, rank = dims, 2, min(dim/3, 256)
 	}
 	spread := 1 / math.Sqrt(float64(dim))
 	d.Gaussian = &gaussian.Model{
@@ -135,17 +135,21 @@ func BenchmarkNetworks(b *testing.B) {
 	unet := func(patch int, widths ...int) network.Shape {
 		return network.Shape{Widths: widths, Blocks: 1, Patch: patch, Context: 64}
 	}
-	mlp := network.Shape{Widths: []int{512}, Blocks: 4, Context: 64}
+	mlp := network.Shape{Widths: []int{256}, Blocks: 3, Context: 64}
 	for _, c := range []struct {
 		d    network.Denoiser
 		rows int
 	}{
-		{denoiser(unet(2, 32, 64), 28, 28, 1), 32}, {denoiser(unet(1, 32, 64, 64), 32, 32, 3), 32},
-		{denoiser(unet(2, 32, 64, 128), 64, 64, 3), 32}, {denoiser(mlp, 128), 256}, {denoiser(mlp, 768), 256},
+		{denoiser(unet(2, 48, 96), 28, 28, 1), 32}, {denoiser(unet(2, 48, 96), 32, 32, 3), 32},
+		{denoiser(unet(2, 48, 96, 96), 64, 64, 3), 32}, {denoiser(mlp, 128), 256}, {denoiser(mlp, 768), 256},
 	} {
 		b.Run(fmt.Sprint("train/", c.d.Gaussian.Dim), func(b *testing.B) {
 			batch := batchOf(c.d, 0, c.rows, true)
-			stepper := train.NewStepper(backend, c.d.Loss, batch, optimiser, &train.State{Best: randomWeights(backend, c.d)}, 1)
+			o := optimiser
+			if c.d.Image == nil {
+				o.Muon = 0
+			}
+			stepper := train.NewStepper(backend, c.d.Loss, batch, o, &train.State{Best: randomWeights(backend, c.d)}, 1)
 			defer stepper.Close()
 			stepper.Step(batch, 1, 1)
 			for b.Loop() {

@@ -44,7 +44,7 @@ type piece struct {
 }
 
 // isCopy reports whether the node only puts its input in memory, which keeps it out of its readers' loops.
-func (n *node) isCopy() bool { return n.kind == elementwise && n.op == kernel.Load }
+func (n *node) isCopy() bool { return n.applies(kernel.Load) }
 
 // source returns the node whose memory holds n's values, and where they are in it.
 func (n *node) source() (*node, layout) {
@@ -151,21 +151,10 @@ func (g *graph) fusable(in *node, c cuts) (*node, cuts) {
 
 // apply returns op of one or two nodes of the same size.
 func (g *graph) apply(op kernel.Op, inputs ...*node) *node {
-	a, b := inputs[0], inputs[len(inputs)-1]
-	switch {
-	case (op == kernel.Mul || op == kernel.Div) && b.is(1), (op == kernel.Add || op == kernel.Sub || op == kernel.Xor) && b.is(0):
-		return a
-	case op == kernel.Mul && a.is(1), op == kernel.Add && a.is(0):
-		return b
-	case op == kernel.Mul && a == b:
-		return g.apply(kernel.Square, a)
-	case op == kernel.Add && a == b:
-		return g.applyScalar(kernel.Mul, a, 2)
-	}
-	if n := g.applyBeforeBroadcast(op, inputs); n != nil {
+	if n := g.simplify(op, inputs); n != nil {
 		return n
 	}
-	n := &node{kind: elementwise, op: op, size: a.size, inputs: make([]*node, len(inputs))}
+	n := &node{kind: elementwise, op: op, size: inputs[0].size, inputs: make([]*node, len(inputs))}
 	for i, in := range inputs {
 		n.inputs[i], n.cuts = g.fusable(in, n.cuts)
 	}
@@ -174,25 +163,6 @@ func (g *graph) apply(op kernel.Op, inputs ...*node) *node {
 
 func (g *graph) applyScalar(op kernel.Op, a *node, x float32) *node {
 	return g.apply(op, a, g.splat(x, a.size))
-}
-
-// applyBeforeBroadcast computes op on the small arrays if all inputs are broadcast alike, and otherwise returns nil.
-func (g *graph) applyBeforeBroadcast(op kernel.Op, inputs []*node) *node {
-	if slices.ContainsFunc(inputs, func(in *node) bool { return in.kind != view || in.inputs[0].size >= in.size }) {
-		return nil
-	}
-	largest := slices.MaxFunc(inputs, func(a, b *node) int { return a.inputs[0].size - b.inputs[0].size })
-	size := largest.inputs[0].size
-	small := make([]*node, len(inputs))
-	for i, in := range inputs {
-		switch small[i] = in.inputs[0]; {
-		case small[i].size == 1:
-			small[i] = g.view(small[i], newLayout(0, axis{size, 0}))
-		case small[i].size != size || !in.layout.equal(largest.layout):
-			return nil
-		}
-	}
-	return g.view(g.dense(g.apply(op, small...)), largest.layout)
 }
 
 // scatter returns an array into which the inputs are written in order. The pieces must cover it.

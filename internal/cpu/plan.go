@@ -43,7 +43,9 @@ func newPlan(g *graph, outputs []*node) *plan {
 	}
 	phases := formPhases(formWaves(lower(g.isa, nodes, outputs), workers))
 	p.heirs = heirs(phases, outputs)
-	p.allocate(lives(phases, outputs), workers)
+	arrays := lives(phases, outputs)
+	p.allocate(arrays, workers)
+	planPrefetch(phases, arrays)
 	for _, waves := range phases {
 		all, cycles := tasks(waves), 0
 		for _, w := range waves {
@@ -104,6 +106,13 @@ func (p *plan) do(w *worker, t task) {
 				values = values[unit*t.lo : unit*t.hi]
 			}
 			w.args = append(w.args, values)
+		}
+		if s.multiplies {
+			w.scratch.Forget()
+			for _, n := range s.wants {
+				unit := n.size / t.wave.units
+				w.scratch.Want(p.values[n.id][unit*t.lo : unit*t.hi])
+			}
 		}
 		each := s.rows / t.wave.units
 		w.first, w.rows, w.part = each*t.lo, each*(t.hi-t.lo), t.part

@@ -13,6 +13,8 @@ type step struct {
 	// overwrites lists pairs of an output and an input that can share memory.
 	overwrites [][2]*node
 	needs      []*step
+	// wants lists arrays of later steps to fetch while this one computes, the most urgent last.
+	wants []*node
 }
 
 type arg struct {

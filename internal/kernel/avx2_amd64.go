@@ -231,6 +231,14 @@ func doLogistic8AVX2()
 
 func doLogistic1AVX2()
 
+func doSiLU8AVX2()
+
+func doSiLU1AVX2()
+
+func doSiLUSlope8AVX2()
+
+func doSiLUSlope1AVX2()
+
 //go:noescape
 func handlersAVX2(args *byte)
 

@@ -19,8 +19,21 @@ TEXT ·panelAVX2(SB), NOSPLIT, $0-8
 	JNE  l1
 
 l3:
-	CMPQ    R13, $+6
-	JLT     l2
+	CMPQ R13, $+6
+	JLT  l2
+	MOVQ panelArgs_warm+0(DI), AX
+	CMPQ AX, panelArgs_warmEnd+0(DI)
+	JCC  l4
+	MOVQ panelArgs_warmLines+0(DI), CX
+
+l5:
+	PREFETCHT1 (AX)
+	ADDQ       $+64, AX
+	DECQ       CX
+	JGT        l5
+	MOVQ       AX, panelArgs_warm+0(DI)
+
+l4:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
@@ -28,9 +41,9 @@ l3:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l4
+	JNE     l6
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l5
+	JLT     l7
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	ADDQ    panelArgs_cRow+0(DI), AX
@@ -44,9 +57,9 @@ l3:
 	ADDQ    panelArgs_cRow+0(DI), AX
 	VMOVUPS (AX), Y7
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l6
+	JMP     l8
 
-l5:
+l7:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -66,19 +79,19 @@ l5:
 	VMASKMOVPS (AX), Y15, Y7
 	ADDQ       panelArgs_cRow+0(DI), AX
 
+l8:
 l6:
-l4:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l7:
+l9:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l8:
+l10:
 	VMOVUPS      (SI), Y0
 	VBROADCASTSS (AX), Y15
 	VFMADD231PS  Y0, Y15, Y2
@@ -98,12 +111,12 @@ l8:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l8
+	JNZ          l10
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l7
+	JNZ          l9
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l9
+	JLT          l11
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
@@ -117,9 +130,9 @@ l8:
 	ADDQ         panelArgs_cRow+0(DI), AX
 	VMOVUPS      Y7, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l10
+	JMP          l12
 
-l9:
+l11:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -139,7 +152,7 @@ l9:
 	VMASKMOVPS Y7, Y15, (AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l10:
+l12:
 	LEAQ   (R8)(R8*2), AX
 	LEAQ   (R11)(AX*2), R11
 	IMUL3Q $+6, panelArgs_cRow+0(DI), AX
@@ -149,18 +162,18 @@ l10:
 
 l2:
 	CMPQ    R13, $+1
-	JNE     l11
+	JNE     l13
 	VXORPS  Y2, Y2, Y2
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l12
+	JNE     l14
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l13
+	JLT     l15
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l14
+	JMP     l16
 
-l13:
+l15:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -170,19 +183,19 @@ l13:
 	VMASKMOVPS (AX), Y15, Y2
 	ADDQ       panelArgs_cRow+0(DI), AX
 
+l16:
 l14:
-l12:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l15:
+l17:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l16:
+l18:
 	VMOVUPS      (SI), Y0
 	VBROADCASTSS (AX), Y15
 	VFMADD231PS  Y0, Y15, Y2
@@ -192,18 +205,18 @@ l16:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l16
+	JNZ          l18
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l15
+	JNZ          l17
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l17
+	JLT          l19
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l18
+	JMP          l20
 
-l17:
+l19:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -213,24 +226,24 @@ l17:
 	VMASKMOVPS Y2, Y15, (AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l18:
-l11:
+l20:
+l13:
 	CMPQ    R13, $+2
-	JNE     l19
+	JNE     l21
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l20
+	JNE     l22
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l21
+	JLT     l23
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	ADDQ    panelArgs_cRow+0(DI), AX
 	VMOVUPS (AX), Y3
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l22
+	JMP     l24
 
-l21:
+l23:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -242,19 +255,19 @@ l21:
 	VMASKMOVPS (AX), Y15, Y3
 	ADDQ       panelArgs_cRow+0(DI), AX
 
+l24:
 l22:
-l20:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l23:
+l25:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l24:
+l26:
 	VMOVUPS      (SI), Y0
 	VBROADCASTSS (AX), Y15
 	VFMADD231PS  Y0, Y15, Y2
@@ -266,20 +279,20 @@ l24:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l24
+	JNZ          l26
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l23
+	JNZ          l25
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l25
+	JLT          l27
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
 	VMOVUPS      Y3, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l26
+	JMP          l28
 
-l25:
+l27:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -291,17 +304,17 @@ l25:
 	VMASKMOVPS Y3, Y15, (AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l26:
-l19:
+l28:
+l21:
 	CMPQ    R13, $+3
-	JNE     l27
+	JNE     l29
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l28
+	JNE     l30
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l29
+	JLT     l31
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	ADDQ    panelArgs_cRow+0(DI), AX
@@ -309,9 +322,9 @@ l19:
 	ADDQ    panelArgs_cRow+0(DI), AX
 	VMOVUPS (AX), Y4
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l30
+	JMP     l32
 
-l29:
+l31:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -325,19 +338,19 @@ l29:
 	VMASKMOVPS (AX), Y15, Y4
 	ADDQ       panelArgs_cRow+0(DI), AX
 
+l32:
 l30:
-l28:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l31:
+l33:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l32:
+l34:
 	VMOVUPS      (SI), Y0
 	VBROADCASTSS (AX), Y15
 	VFMADD231PS  Y0, Y15, Y2
@@ -351,12 +364,12 @@ l32:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l32
+	JNZ          l34
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l31
+	JNZ          l33
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l33
+	JLT          l35
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
@@ -364,9 +377,9 @@ l32:
 	ADDQ         panelArgs_cRow+0(DI), AX
 	VMOVUPS      Y4, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l34
+	JMP          l36
 
-l33:
+l35:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -380,18 +393,18 @@ l33:
 	VMASKMOVPS Y4, Y15, (AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l34:
-l27:
+l36:
+l29:
 	CMPQ    R13, $+4
-	JNE     l35
+	JNE     l37
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l36
+	JNE     l38
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l37
+	JLT     l39
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	ADDQ    panelArgs_cRow+0(DI), AX
@@ -401,9 +414,9 @@ l27:
 	ADDQ    panelArgs_cRow+0(DI), AX
 	VMOVUPS (AX), Y5
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l38
+	JMP     l40
 
-l37:
+l39:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -419,19 +432,19 @@ l37:
 	VMASKMOVPS (AX), Y15, Y5
 	ADDQ       panelArgs_cRow+0(DI), AX
 
+l40:
 l38:
-l36:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l39:
+l41:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l40:
+l42:
 	VMOVUPS      (SI), Y0
 	VBROADCASTSS (AX), Y15
 	VFMADD231PS  Y0, Y15, Y2
@@ -447,12 +460,12 @@ l40:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l40
+	JNZ          l42
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l39
+	JNZ          l41
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l41
+	JLT          l43
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
@@ -462,9 +475,9 @@ l40:
 	ADDQ         panelArgs_cRow+0(DI), AX
 	VMOVUPS      Y5, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l42
+	JMP          l44
 
-l41:
+l43:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -480,19 +493,19 @@ l41:
 	VMASKMOVPS Y5, Y15, (AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l42:
-l35:
+l44:
+l37:
 	CMPQ    R13, $+5
-	JNE     l43
+	JNE     l45
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l44
+	JNE     l46
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l45
+	JLT     l47
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	ADDQ    panelArgs_cRow+0(DI), AX
@@ -504,9 +517,9 @@ l35:
 	ADDQ    panelArgs_cRow+0(DI), AX
 	VMOVUPS (AX), Y6
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l46
+	JMP     l48
 
-l45:
+l47:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -524,19 +537,19 @@ l45:
 	VMASKMOVPS (AX), Y15, Y6
 	ADDQ       panelArgs_cRow+0(DI), AX
 
+l48:
 l46:
-l44:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l47:
+l49:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l48:
+l50:
 	VMOVUPS      (SI), Y0
 	VBROADCASTSS (AX), Y15
 	VFMADD231PS  Y0, Y15, Y2
@@ -554,12 +567,12 @@ l48:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l48
+	JNZ          l50
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l47
+	JNZ          l49
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l49
+	JLT          l51
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
@@ -571,9 +584,9 @@ l48:
 	ADDQ         panelArgs_cRow+0(DI), AX
 	VMOVUPS      Y6, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l50
+	JMP          l52
 
-l49:
+l51:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -591,15 +604,28 @@ l49:
 	VMASKMOVPS Y6, Y15, (AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l50:
-l43:
+l52:
+l45:
 l1:
 	CMPQ panelArgs_vectors+0(DI), $+2
-	JNE  l51
+	JNE  l53
 
-l53:
-	CMPQ    R13, $+6
-	JLT     l52
+l55:
+	CMPQ R13, $+6
+	JLT  l54
+	MOVQ panelArgs_warm+0(DI), AX
+	CMPQ AX, panelArgs_warmEnd+0(DI)
+	JCC  l56
+	MOVQ panelArgs_warmLines+0(DI), CX
+
+l57:
+	PREFETCHT1 (AX)
+	ADDQ       $+64, AX
+	DECQ       CX
+	JGT        l57
+	MOVQ       AX, panelArgs_warm+0(DI)
+
+l56:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
@@ -613,9 +639,9 @@ l53:
 	VXORPS  Y12, Y12, Y12
 	VXORPS  Y13, Y13, Y13
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l54
+	JNE     l58
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l55
+	JLT     l59
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	VMOVUPS 32(AX), Y3
@@ -635,9 +661,9 @@ l53:
 	VMOVUPS (AX), Y12
 	VMOVUPS 32(AX), Y13
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l56
+	JMP     l60
 
-l55:
+l59:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -663,19 +689,19 @@ l55:
 	VMASKMOVPS 32(AX), Y15, Y13
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l56:
-l54:
+l60:
+l58:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l57:
+l61:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l58:
+l62:
 	VMOVUPS      (SI), Y0
 	VMOVUPS      32(SI), Y1
 	VBROADCASTSS (AX), Y15
@@ -702,12 +728,12 @@ l58:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l58
+	JNZ          l62
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l57
+	JNZ          l61
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l59
+	JLT          l63
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y3, 32(AX)
@@ -727,9 +753,9 @@ l58:
 	VMOVUPS      Y12, (AX)
 	VMOVUPS      Y13, 32(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l60
+	JMP          l64
 
-l59:
+l63:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -755,30 +781,30 @@ l59:
 	VMASKMOVPS Y13, Y15, 32(AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l60:
+l64:
 	LEAQ   (R8)(R8*2), AX
 	LEAQ   (R11)(AX*2), R11
 	IMUL3Q $+6, panelArgs_cRow+0(DI), AX
 	ADDQ   AX, R12
 	SUBQ   $+6, R13
-	JMP    l53
+	JMP    l55
 
-l52:
+l54:
 	CMPQ    R13, $+1
-	JNE     l61
+	JNE     l65
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l62
+	JNE     l66
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l63
+	JLT     l67
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	VMOVUPS 32(AX), Y3
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l64
+	JMP     l68
 
-l63:
+l67:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -789,19 +815,19 @@ l63:
 	VMASKMOVPS 32(AX), Y15, Y3
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l64:
-l62:
+l68:
+l66:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l65:
+l69:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l66:
+l70:
 	VMOVUPS      (SI), Y0
 	VMOVUPS      32(SI), Y1
 	VBROADCASTSS (AX), Y15
@@ -813,19 +839,19 @@ l66:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l66
+	JNZ          l70
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l65
+	JNZ          l69
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l67
+	JLT          l71
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y3, 32(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l68
+	JMP          l72
 
-l67:
+l71:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -836,18 +862,18 @@ l67:
 	VMASKMOVPS Y3, Y15, 32(AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l68:
-l61:
+l72:
+l65:
 	CMPQ    R13, $+2
-	JNE     l69
+	JNE     l73
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l70
+	JNE     l74
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l71
+	JLT     l75
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	VMOVUPS 32(AX), Y3
@@ -855,9 +881,9 @@ l61:
 	VMOVUPS (AX), Y4
 	VMOVUPS 32(AX), Y5
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l72
+	JMP     l76
 
-l71:
+l75:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -871,19 +897,19 @@ l71:
 	VMASKMOVPS 32(AX), Y15, Y5
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l72:
-l70:
+l76:
+l74:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l73:
+l77:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l74:
+l78:
 	VMOVUPS      (SI), Y0
 	VMOVUPS      32(SI), Y1
 	VBROADCASTSS (AX), Y15
@@ -898,12 +924,12 @@ l74:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l74
+	JNZ          l78
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l73
+	JNZ          l77
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l75
+	JLT          l79
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y3, 32(AX)
@@ -911,9 +937,9 @@ l74:
 	VMOVUPS      Y4, (AX)
 	VMOVUPS      Y5, 32(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l76
+	JMP          l80
 
-l75:
+l79:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -927,10 +953,10 @@ l75:
 	VMASKMOVPS Y5, Y15, 32(AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l76:
-l69:
+l80:
+l73:
 	CMPQ    R13, $+3
-	JNE     l77
+	JNE     l81
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
@@ -938,9 +964,9 @@ l69:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l78
+	JNE     l82
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l79
+	JLT     l83
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	VMOVUPS 32(AX), Y3
@@ -951,9 +977,9 @@ l69:
 	VMOVUPS (AX), Y6
 	VMOVUPS 32(AX), Y7
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l80
+	JMP     l84
 
-l79:
+l83:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -970,19 +996,19 @@ l79:
 	VMASKMOVPS 32(AX), Y15, Y7
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l80:
-l78:
+l84:
+l82:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l81:
+l85:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l82:
+l86:
 	VMOVUPS      (SI), Y0
 	VMOVUPS      32(SI), Y1
 	VBROADCASTSS (AX), Y15
@@ -1000,12 +1026,12 @@ l82:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l82
+	JNZ          l86
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l81
+	JNZ          l85
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l83
+	JLT          l87
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y3, 32(AX)
@@ -1016,9 +1042,9 @@ l82:
 	VMOVUPS      Y6, (AX)
 	VMOVUPS      Y7, 32(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l84
+	JMP          l88
 
-l83:
+l87:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -1035,10 +1061,10 @@ l83:
 	VMASKMOVPS Y7, Y15, 32(AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l84:
-l77:
+l88:
+l81:
 	CMPQ    R13, $+4
-	JNE     l85
+	JNE     l89
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
@@ -1048,9 +1074,9 @@ l77:
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l86
+	JNE     l90
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l87
+	JLT     l91
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	VMOVUPS 32(AX), Y3
@@ -1064,9 +1090,9 @@ l77:
 	VMOVUPS (AX), Y8
 	VMOVUPS 32(AX), Y9
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l88
+	JMP     l92
 
-l87:
+l91:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -1086,19 +1112,19 @@ l87:
 	VMASKMOVPS 32(AX), Y15, Y9
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l88:
-l86:
+l92:
+l90:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l89:
+l93:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l90:
+l94:
 	VMOVUPS      (SI), Y0
 	VMOVUPS      32(SI), Y1
 	VBROADCASTSS (AX), Y15
@@ -1119,12 +1145,12 @@ l90:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l90
+	JNZ          l94
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l89
+	JNZ          l93
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l91
+	JLT          l95
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y3, 32(AX)
@@ -1138,9 +1164,9 @@ l90:
 	VMOVUPS      Y8, (AX)
 	VMOVUPS      Y9, 32(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l92
+	JMP          l96
 
-l91:
+l95:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -1160,10 +1186,10 @@ l91:
 	VMASKMOVPS Y9, Y15, 32(AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l92:
-l85:
+l96:
+l89:
 	CMPQ    R13, $+5
-	JNE     l93
+	JNE     l97
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
@@ -1175,9 +1201,9 @@ l85:
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l94
+	JNE     l98
 	CMPQ    panelArgs_lastLanes+0(DI), $+8
-	JLT     l95
+	JLT     l99
 	MOVQ    R12, AX
 	VMOVUPS (AX), Y2
 	VMOVUPS 32(AX), Y3
@@ -1194,9 +1220,9 @@ l85:
 	VMOVUPS (AX), Y10
 	VMOVUPS 32(AX), Y11
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l96
+	JMP     l100
 
-l95:
+l99:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -1219,19 +1245,19 @@ l95:
 	VMASKMOVPS 32(AX), Y15, Y11
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l96:
-l94:
+l100:
+l98:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l97:
+l101:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l98:
+l102:
 	VMOVUPS      (SI), Y0
 	VMOVUPS      32(SI), Y1
 	VBROADCASTSS (AX), Y15
@@ -1255,12 +1281,12 @@ l98:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l98
+	JNZ          l102
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l97
+	JNZ          l101
 	CMPQ         panelArgs_lastLanes+0(DI), $+8
-	JLT          l99
+	JLT          l103
 	MOVQ         R12, AX
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y3, 32(AX)
@@ -1277,9 +1303,9 @@ l98:
 	VMOVUPS      Y10, (AX)
 	VMOVUPS      Y11, 32(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l100
+	JMP          l104
 
-l99:
+l103:
 	MOVQ       panelArgs_lastLanes+0(DI), AX
 	LEAQ       ·laneMasks+64(SB), BX
 	NEGQ       AX
@@ -1302,9 +1328,9 @@ l99:
 	VMASKMOVPS Y11, Y15, 32(AX)
 	ADDQ       panelArgs_cRow+0(DI), AX
 
-l100:
-l93:
-l51:
+l104:
+l97:
+l53:
 	VZEROUPPER
 	RET
 
@@ -1324,7 +1350,7 @@ TEXT ·winogradInputAVX2(SB), $1216-8
 	MOVQ    transformArgs_planeStep+0(DI), R11
 	LEAQ    ·laneMasks+64(SB), R13
 
-l101:
+l105:
 	MOVQ transformArgs_tiles+0(DI), AX
 	MOVQ tile_offset+0(AX), SI
 	MOVQ tile_inside+0(AX), R12
@@ -1332,7 +1358,7 @@ l101:
 	MOVQ transformArgs_planes+0(DI), R10
 	MOVQ transformArgs_channels+0(DI), R14
 
-l102:
+l106:
 	MOVQ        SI, AX
 	MOVQ        AX, BX
 	ADDQ        R8, AX
@@ -1848,15 +1874,15 @@ l102:
 	ADDQ        $+32, SI
 	ADDQ        $+32, R10
 	SUBQ        $+8, R14
-	JGT         l102
+	JGT         l106
 	DECQ        transformArgs_count+0(DI)
-	JZ          l103
+	JZ          l107
 	MOVQ        transformArgs_tileStep+0(DI), AX
 	ADDQ        AX, transformArgs_planes+0(DI)
 	ADDQ        $+16, transformArgs_tiles+0(DI)
-	JMP         l101
+	JMP         l105
 
-l103:
+l107:
 	VZEROUPPER
 	RET
 
@@ -1876,7 +1902,7 @@ TEXT ·winogradOutputAVX2(SB), $1216-8
 	MOVQ    transformArgs_planeStep+0(DI), R11
 	LEAQ    1152(R15), R13
 
-l104:
+l108:
 	MOVQ transformArgs_tiles+0(DI), AX
 	MOVQ tile_offset+0(AX), SI
 	MOVQ tile_inside+0(AX), R12
@@ -1884,7 +1910,7 @@ l104:
 	MOVQ transformArgs_planes+0(DI), R10
 	MOVQ transformArgs_channels+0(DI), R14
 
-l105:
+l109:
 	MOVQ        R10, DX
 	VMOVUPS     (DX), Y0
 	ADDQ        R11, DX
@@ -2043,7 +2069,7 @@ l105:
 	VMOVAPS     Y6, 544(R15)
 	VMOVAPS     Y5, 736(R15)
 	CMPQ        R14, $+8
-	JLT         l106
+	JLT         l110
 	MOVQ        SI, AX
 	VMOVAPS     (R15), Y0
 	VMOVAPS     32(R15), Y1
@@ -2193,9 +2219,9 @@ l105:
 	BTQ         $0x15, R12
 	CMOVQCC     R13, CX
 	VMOVUPS     Y5, (CX)
-	JMP         l107
+	JMP         l111
 
-l106:
+l110:
 	MOVQ        R14, AX
 	LEAQ        ·laneMasks+64(SB), BX
 	NEGQ        AX
@@ -2351,19 +2377,19 @@ l106:
 	CMOVQCC     R13, CX
 	VMASKMOVPS  Y5, Y15, (CX)
 
-l107:
+l111:
 	ADDQ $+32, SI
 	ADDQ $+32, R10
 	SUBQ $+8, R14
-	JGT  l105
+	JGT  l109
 	DECQ transformArgs_count+0(DI)
-	JZ   l108
+	JZ   l112
 	MOVQ transformArgs_tileStep+0(DI), AX
 	ADDQ AX, transformArgs_planes+0(DI)
 	ADDQ $+16, transformArgs_tiles+0(DI)
-	JMP  l104
+	JMP  l108
 
-l108:
+l112:
 	VZEROUPPER
 	RET
 
@@ -2383,7 +2409,7 @@ TEXT ·winogradOutputGradientAVX2(SB), $1216-8
 	MOVQ    transformArgs_planeStep+0(DI), R11
 	LEAQ    ·laneMasks+64(SB), R13
 
-l109:
+l113:
 	MOVQ transformArgs_tiles+0(DI), AX
 	MOVQ tile_offset+0(AX), SI
 	MOVQ tile_inside+0(AX), R12
@@ -2391,7 +2417,7 @@ l109:
 	MOVQ transformArgs_planes+0(DI), R10
 	MOVQ transformArgs_channels+0(DI), R14
 
-l110:
+l114:
 	MOVQ        SI, AX
 	MOVQ        AX, BX
 	ADDQ        R8, AX
@@ -2711,20 +2737,20 @@ l110:
 	ADDQ        $+32, SI
 	ADDQ        $+32, R10
 	SUBQ        $+8, R14
-	JGT         l110
+	JGT         l114
 	DECQ        transformArgs_count+0(DI)
-	JZ          l111
+	JZ          l115
 	MOVQ        transformArgs_tileStep+0(DI), AX
 	ADDQ        AX, transformArgs_planes+0(DI)
 	ADDQ        $+16, transformArgs_tiles+0(DI)
-	JMP         l109
+	JMP         l113
 
-l111:
+l115:
 	VZEROUPPER
 	RET
 
 // func winogradFilterAVX2(args *byte)
-// Requires: AVX, CMOV, FMA3
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·winogradFilterAVX2(SB), $1216-8
 	MOVQ    args+0(FP), DI
 	LEAQ    32(SP), R15
@@ -2739,7 +2765,7 @@ TEXT ·winogradFilterAVX2(SB), $1216-8
 	MOVQ    transformArgs_planeStep+0(DI), R11
 	LEAQ    ·laneMasks+64(SB), R13
 
-l112:
+l116:
 	MOVQ transformArgs_tiles+0(DI), AX
 	MOVQ tile_offset+0(AX), SI
 	MOVQ tile_inside+0(AX), R12
@@ -2747,7 +2773,7 @@ l112:
 	MOVQ transformArgs_planes+0(DI), R10
 	MOVQ transformArgs_channels+0(DI), R14
 
-l113:
+l117:
 	MOVQ        SI, AX
 	MOVQ        AX, BX
 	ADDQ        R8, AX
@@ -2872,16 +2898,22 @@ l113:
 	VMULPS      constants<>+224(SB), Y5, Y5
 	VMULPS      constants<>+256(SB), Y0, Y0
 	VMOVUPS     Y0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVAPS     32(R15), Y0
 	VMOVAPS     224(R15), Y1
@@ -2900,16 +2932,22 @@ l113:
 	VMULPS      constants<>+224(SB), Y5, Y5
 	VMULPS      constants<>+256(SB), Y0, Y0
 	VMOVUPS     Y0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVAPS     64(R15), Y0
 	VMOVAPS     256(R15), Y1
@@ -2928,16 +2966,22 @@ l113:
 	VMULPS      constants<>+224(SB), Y5, Y5
 	VMULPS      constants<>+256(SB), Y0, Y0
 	VMOVUPS     Y0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVAPS     96(R15), Y0
 	VMOVAPS     288(R15), Y1
@@ -2956,16 +3000,22 @@ l113:
 	VMULPS      constants<>+224(SB), Y5, Y5
 	VMULPS      constants<>+256(SB), Y0, Y0
 	VMOVUPS     Y0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVAPS     128(R15), Y0
 	VMOVAPS     320(R15), Y1
@@ -2984,16 +3034,22 @@ l113:
 	VMULPS      constants<>+224(SB), Y5, Y5
 	VMULPS      constants<>+256(SB), Y0, Y0
 	VMOVUPS     Y0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVAPS     160(R15), Y0
 	VMOVAPS     352(R15), Y1
@@ -3012,29 +3068,35 @@ l113:
 	VMULPS      constants<>+224(SB), Y5, Y5
 	VMULPS      constants<>+256(SB), Y0, Y0
 	VMOVUPS     Y0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Y2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	ADDQ        $+32, SI
 	ADDQ        $+32, R10
 	SUBQ        $+8, R14
-	JGT         l113
+	JGT         l117
 	DECQ        transformArgs_count+0(DI)
-	JZ          l114
+	JZ          l118
 	MOVQ        transformArgs_tileStep+0(DI), AX
 	ADDQ        AX, transformArgs_planes+0(DI)
 	ADDQ        $+16, transformArgs_tiles+0(DI)
-	JMP         l112
+	JMP         l116
 
-l114:
+l118:
 	VZEROUPPER
 	RET
 
@@ -3054,7 +3116,7 @@ TEXT ·winogradFilterGradientAVX2(SB), $1216-8
 	MOVQ    transformArgs_planeStep+0(DI), R11
 	LEAQ    1152(R15), R13
 
-l115:
+l119:
 	MOVQ transformArgs_tiles+0(DI), AX
 	MOVQ tile_offset+0(AX), SI
 	MOVQ tile_inside+0(AX), R12
@@ -3062,7 +3124,7 @@ l115:
 	MOVQ transformArgs_planes+0(DI), R10
 	MOVQ transformArgs_channels+0(DI), R14
 
-l116:
+l120:
 	MOVQ        R10, DX
 	VMOVUPS     (DX), Y0
 	ADDQ        R11, DX
@@ -3221,7 +3283,7 @@ l116:
 	VMOVAPS     Y7, 352(R15)
 	VMOVAPS     Y5, 544(R15)
 	CMPQ        R14, $+8
-	JLT         l117
+	JLT         l121
 	MOVQ        SI, AX
 	VMOVAPS     (R15), Y0
 	VMOVAPS     32(R15), Y1
@@ -3322,9 +3384,9 @@ l116:
 	BTQ         $0x0e, R12
 	CMOVQCC     R13, CX
 	VMOVUPS     Y5, (CX)
-	JMP         l118
+	JMP         l122
 
-l117:
+l121:
 	MOVQ        R14, AX
 	LEAQ        ·laneMasks+64(SB), BX
 	NEGQ        AX
@@ -3431,19 +3493,19 @@ l117:
 	CMOVQCC     R13, CX
 	VMASKMOVPS  Y5, Y15, (CX)
 
-l118:
+l122:
 	ADDQ $+32, SI
 	ADDQ $+32, R10
 	SUBQ $+8, R14
-	JGT  l116
+	JGT  l120
 	DECQ transformArgs_count+0(DI)
-	JZ   l119
+	JZ   l123
 	MOVQ transformArgs_tileStep+0(DI), AX
 	ADDQ AX, transformArgs_planes+0(DI)
 	ADDQ $+16, transformArgs_tiles+0(DI)
-	JMP  l115
+	JMP  l119
 
-l119:
+l123:
 	VZEROUPPER
 	RET
 
@@ -3456,38 +3518,38 @@ TEXT ·machineAVX2(SB), NOSPLIT, $0-8
 	MOVQ    machineArgs_addresses+0(DI), R8
 	XORQ    R9, R9
 
-l123:
+l127:
 	XORQ R10, R10
 	MOVQ machineArgs_columns+0(DI), R11
 	MOVQ machineArgs_program+0(DI), SI
 	MOVQ machineArgs_rows+0(DI), AX
 	SUBQ R9, AX
-	JLE  l121
+	JLE  l125
 	CMPQ AX, $+8
-	JLT  l120
+	JLT  l124
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
 
-l120:
+l124:
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
-l121:
+l125:
 	DECQ machineArgs_grids+0(DI)
-	JZ   l122
+	JZ   l126
 	MOVQ machineArgs_steps+0(DI), BX
 	MOVQ machineArgs_slots+0(DI), CX
 
-l124:
+l128:
 	MOVQ -8(BX)(CX*8), AX
 	SHLQ $0x02, AX
 	ADDQ AX, -8(R8)(CX*8)
 	DECQ CX
-	JNZ  l124
+	JNZ  l128
 	XORQ R9, R9
-	JMP  l123
+	JMP  l127
 
-l122:
+l126:
 	LDMXCSR machineArgs_savedMode+0(DI)
 	VZEROUPPER
 	RET
@@ -3496,47 +3558,47 @@ l122:
 // Requires: AVX, SSE
 TEXT ·doend8AVX2(SB), NOSPLIT, $0
 	SUBQ $+8, R11
-	JLE  l125
+	JLE  l129
 	ADDQ $+32, R10
 	MOVQ machineArgs_program+0(DI), SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
 
-l125:
+l129:
 	ADDQ $+8, R9
 
-l129:
+l133:
 	XORQ R10, R10
 	MOVQ machineArgs_columns+0(DI), R11
 	MOVQ machineArgs_program+0(DI), SI
 	MOVQ machineArgs_rows+0(DI), AX
 	SUBQ R9, AX
-	JLE  l127
+	JLE  l131
 	CMPQ AX, $+8
-	JLT  l126
+	JLT  l130
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
 
-l126:
+l130:
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
-l127:
+l131:
 	DECQ machineArgs_grids+0(DI)
-	JZ   l128
+	JZ   l132
 	MOVQ machineArgs_steps+0(DI), BX
 	MOVQ machineArgs_slots+0(DI), CX
 
-l130:
+l134:
 	MOVQ -8(BX)(CX*8), AX
 	SHLQ $0x02, AX
 	ADDQ AX, -8(R8)(CX*8)
 	DECQ CX
-	JNZ  l130
+	JNZ  l134
 	XORQ R9, R9
-	JMP  l129
+	JMP  l133
 
-l128:
+l132:
 	LDMXCSR machineArgs_savedMode+0(DI)
 	VZEROUPPER
 	RET
@@ -3545,47 +3607,47 @@ l128:
 // Requires: AVX, SSE
 TEXT ·doend1AVX2(SB), NOSPLIT, $0
 	SUBQ $+8, R11
-	JLE  l131
+	JLE  l135
 	ADDQ $+32, R10
 	MOVQ machineArgs_program+0(DI), SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
-l131:
+l135:
 	ADDQ $+1, R9
 
-l135:
+l139:
 	XORQ R10, R10
 	MOVQ machineArgs_columns+0(DI), R11
 	MOVQ machineArgs_program+0(DI), SI
 	MOVQ machineArgs_rows+0(DI), AX
 	SUBQ R9, AX
-	JLE  l133
+	JLE  l137
 	CMPQ AX, $+8
-	JLT  l132
+	JLT  l136
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
 
-l132:
+l136:
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
-l133:
+l137:
 	DECQ machineArgs_grids+0(DI)
-	JZ   l134
+	JZ   l138
 	MOVQ machineArgs_steps+0(DI), BX
 	MOVQ machineArgs_slots+0(DI), CX
 
-l136:
+l140:
 	MOVQ -8(BX)(CX*8), AX
 	SHLQ $0x02, AX
 	ADDQ AX, -8(R8)(CX*8)
 	DECQ CX
-	JNZ  l136
+	JNZ  l140
 	XORQ R9, R9
-	JMP  l135
+	JMP  l139
 
-l134:
+l138:
 	LDMXCSR machineArgs_savedMode+0(DI)
 	VZEROUPPER
 	RET
@@ -5422,7 +5484,7 @@ TEXT ·doStore8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l137
+	JLT     l141
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, (AX)(CX*1)
 	VMOVUPS Y2, (AX)(CX*2)
@@ -5431,9 +5493,9 @@ TEXT ·doStore8AVX2(SB), NOSPLIT, $0
 	VMOVUPS Y5, (BX)(CX*1)
 	VMOVUPS Y6, (BX)(CX*2)
 	VMOVUPS Y7, (BX)(DX*1)
-	JMP     l138
+	JMP     l142
 
-l137:
+l141:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5448,7 +5510,7 @@ l137:
 	VMASKMOVPS Y6, Y15, (BX)(CX*2)
 	VMASKMOVPS Y7, Y15, (BX)(DX*1)
 
-l138:
+l142:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -5464,11 +5526,11 @@ TEXT ·doStore1AVX2(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+8
-	JLT     l139
+	JLT     l143
 	VMOVUPS Y0, (AX)
-	JMP     l140
+	JMP     l144
 
-l139:
+l143:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5476,7 +5538,7 @@ l139:
 	VMOVUPS    (R13), Y15
 	VMASKMOVPS Y0, Y15, (AX)
 
-l140:
+l144:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -5535,7 +5597,7 @@ TEXT ·doAddInto8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l141
+	JLT     l145
 	VMOVUPS (AX), Y8
 	VADDPS  Y0, Y8, Y8
 	VMOVUPS Y8, (AX)
@@ -5560,9 +5622,9 @@ TEXT ·doAddInto8AVX2(SB), NOSPLIT, $0
 	VMOVUPS (BX)(DX*1), Y8
 	VADDPS  Y7, Y8, Y8
 	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l142
+	JMP     l146
 
-l141:
+l145:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5593,7 +5655,7 @@ l141:
 	VADDPS     Y7, Y8, Y8
 	VMASKMOVPS Y8, Y15, (BX)(DX*1)
 
-l142:
+l146:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -5601,87 +5663,6 @@ l142:
 // func doAddInto1AVX2()
 // Requires: AVX
 TEXT ·doAddInto1AVX2(SB), NOSPLIT, $0
-	MOVQ    instruction_rowStep+0(SI), AX
-	IMULQ   R9, AX
-	MOVQ    instruction_columnMask+0(SI), BX
-	ANDQ    R10, BX
-	MOVQ    instruction_slot+0(SI), CX
-	ADDQ    (R8)(CX*8), BX
-	ADDQ    BX, AX
-	CMPQ    R11, $+8
-	JLT     l143
-	VMOVUPS (AX), Y8
-	VADDPS  Y0, Y8, Y8
-	VMOVUPS Y8, (AX)
-	JMP     l144
-
-l143:
-	MOVQ       R11, R12
-	LEAQ       ·laneMasks+64(SB), R13
-	NEGQ       R12
-	LEAQ       (R13)(R12*4), R13
-	VMOVUPS    (R13), Y15
-	VMASKMOVPS (AX), Y15, Y8
-	VADDPS     Y0, Y8, Y8
-	VMASKMOVPS Y8, Y15, (AX)
-
-l144:
-	ADDQ $instruction__size, SI
-	MOVQ instruction_handlers+8(SI), AX
-	JMP  AX
-
-// func doAddIntoScalar8AVX2()
-// Requires: AVX
-TEXT ·doAddIntoScalar8AVX2(SB), NOSPLIT, $0
-	MOVQ    instruction_rowStep+0(SI), AX
-	IMULQ   R9, AX
-	MOVQ    instruction_columnMask+0(SI), BX
-	ANDQ    R10, BX
-	MOVQ    instruction_slot+0(SI), CX
-	ADDQ    (R8)(CX*8), BX
-	ADDQ    BX, AX
-	MOVQ    instruction_stride+0(SI), CX
-	LEAQ    (CX)(CX*2), DX
-	LEAQ    (AX)(CX*4), BX
-	CMPQ    R11, $+8
-	JLT     l145
-	VMOVUPS (AX), Y8
-	VADDPS  Y0, Y8, Y8
-	VADDPS  Y1, Y8, Y8
-	VADDPS  Y2, Y8, Y8
-	VADDPS  Y3, Y8, Y8
-	VADDPS  Y4, Y8, Y8
-	VADDPS  Y5, Y8, Y8
-	VADDPS  Y6, Y8, Y8
-	VADDPS  Y7, Y8, Y8
-	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l146
-
-l145:
-	MOVQ       R11, R12
-	LEAQ       ·laneMasks+64(SB), R13
-	NEGQ       R12
-	LEAQ       (R13)(R12*4), R13
-	VMOVUPS    (R13), Y15
-	VMASKMOVPS (AX), Y15, Y8
-	VADDPS     Y0, Y8, Y8
-	VADDPS     Y1, Y8, Y8
-	VADDPS     Y2, Y8, Y8
-	VADDPS     Y3, Y8, Y8
-	VADDPS     Y4, Y8, Y8
-	VADDPS     Y5, Y8, Y8
-	VADDPS     Y6, Y8, Y8
-	VADDPS     Y7, Y8, Y8
-	VMASKMOVPS Y8, Y15, (BX)(DX*1)
-
-l146:
-	ADDQ $instruction__size, SI
-	MOVQ instruction_handlers+0(SI), AX
-	JMP  AX
-
-// func doAddIntoScalar1AVX2()
-// Requires: AVX
-TEXT ·doAddIntoScalar1AVX2(SB), NOSPLIT, $0
 	MOVQ    instruction_rowStep+0(SI), AX
 	IMULQ   R9, AX
 	MOVQ    instruction_columnMask+0(SI), BX
@@ -5711,6 +5692,87 @@ l148:
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
+// func doAddIntoScalar8AVX2()
+// Requires: AVX
+TEXT ·doAddIntoScalar8AVX2(SB), NOSPLIT, $0
+	MOVQ    instruction_rowStep+0(SI), AX
+	IMULQ   R9, AX
+	MOVQ    instruction_columnMask+0(SI), BX
+	ANDQ    R10, BX
+	MOVQ    instruction_slot+0(SI), CX
+	ADDQ    (R8)(CX*8), BX
+	ADDQ    BX, AX
+	MOVQ    instruction_stride+0(SI), CX
+	LEAQ    (CX)(CX*2), DX
+	LEAQ    (AX)(CX*4), BX
+	CMPQ    R11, $+8
+	JLT     l149
+	VMOVUPS (AX), Y8
+	VADDPS  Y0, Y8, Y8
+	VADDPS  Y1, Y8, Y8
+	VADDPS  Y2, Y8, Y8
+	VADDPS  Y3, Y8, Y8
+	VADDPS  Y4, Y8, Y8
+	VADDPS  Y5, Y8, Y8
+	VADDPS  Y6, Y8, Y8
+	VADDPS  Y7, Y8, Y8
+	VMOVUPS Y8, (BX)(DX*1)
+	JMP     l150
+
+l149:
+	MOVQ       R11, R12
+	LEAQ       ·laneMasks+64(SB), R13
+	NEGQ       R12
+	LEAQ       (R13)(R12*4), R13
+	VMOVUPS    (R13), Y15
+	VMASKMOVPS (AX), Y15, Y8
+	VADDPS     Y0, Y8, Y8
+	VADDPS     Y1, Y8, Y8
+	VADDPS     Y2, Y8, Y8
+	VADDPS     Y3, Y8, Y8
+	VADDPS     Y4, Y8, Y8
+	VADDPS     Y5, Y8, Y8
+	VADDPS     Y6, Y8, Y8
+	VADDPS     Y7, Y8, Y8
+	VMASKMOVPS Y8, Y15, (BX)(DX*1)
+
+l150:
+	ADDQ $instruction__size, SI
+	MOVQ instruction_handlers+0(SI), AX
+	JMP  AX
+
+// func doAddIntoScalar1AVX2()
+// Requires: AVX
+TEXT ·doAddIntoScalar1AVX2(SB), NOSPLIT, $0
+	MOVQ    instruction_rowStep+0(SI), AX
+	IMULQ   R9, AX
+	MOVQ    instruction_columnMask+0(SI), BX
+	ANDQ    R10, BX
+	MOVQ    instruction_slot+0(SI), CX
+	ADDQ    (R8)(CX*8), BX
+	ADDQ    BX, AX
+	CMPQ    R11, $+8
+	JLT     l151
+	VMOVUPS (AX), Y8
+	VADDPS  Y0, Y8, Y8
+	VMOVUPS Y8, (AX)
+	JMP     l152
+
+l151:
+	MOVQ       R11, R12
+	LEAQ       ·laneMasks+64(SB), R13
+	NEGQ       R12
+	LEAQ       (R13)(R12*4), R13
+	VMOVUPS    (R13), Y15
+	VMASKMOVPS (AX), Y15, Y8
+	VADDPS     Y0, Y8, Y8
+	VMASKMOVPS Y8, Y15, (AX)
+
+l152:
+	ADDQ $instruction__size, SI
+	MOVQ instruction_handlers+8(SI), AX
+	JMP  AX
+
 // func doMaxInto8AVX2()
 // Requires: AVX
 TEXT ·doMaxInto8AVX2(SB), NOSPLIT, $0
@@ -5725,7 +5787,7 @@ TEXT ·doMaxInto8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l149
+	JLT     l153
 	VMOVUPS (AX), Y8
 	VMAXPS  Y8, Y0, Y9
 	VMAXPS  Y0, Y8, Y8
@@ -5766,9 +5828,9 @@ TEXT ·doMaxInto8AVX2(SB), NOSPLIT, $0
 	VMAXPS  Y7, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l150
+	JMP     l154
 
-l149:
+l153:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -5815,7 +5877,7 @@ l149:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (BX)(DX*1)
 
-l150:
+l154:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -5823,123 +5885,6 @@ l150:
 // func doMaxInto1AVX2()
 // Requires: AVX
 TEXT ·doMaxInto1AVX2(SB), NOSPLIT, $0
-	MOVQ    instruction_rowStep+0(SI), AX
-	IMULQ   R9, AX
-	MOVQ    instruction_columnMask+0(SI), BX
-	ANDQ    R10, BX
-	MOVQ    instruction_slot+0(SI), CX
-	ADDQ    (R8)(CX*8), BX
-	ADDQ    BX, AX
-	CMPQ    R11, $+8
-	JLT     l151
-	VMOVUPS (AX), Y8
-	VMAXPS  Y8, Y0, Y9
-	VMAXPS  Y0, Y8, Y8
-	VORPS   Y9, Y8, Y8
-	VMOVUPS Y8, (AX)
-	JMP     l152
-
-l151:
-	MOVQ       R11, R12
-	LEAQ       ·laneMasks+64(SB), R13
-	NEGQ       R12
-	LEAQ       (R13)(R12*4), R13
-	VMOVUPS    (R13), Y15
-	VMASKMOVPS (AX), Y15, Y8
-	VMAXPS     Y8, Y0, Y9
-	VMAXPS     Y0, Y8, Y8
-	VORPS      Y9, Y8, Y8
-	VMASKMOVPS Y8, Y15, (AX)
-
-l152:
-	ADDQ $instruction__size, SI
-	MOVQ instruction_handlers+8(SI), AX
-	JMP  AX
-
-// func doMaxIntoScalar8AVX2()
-// Requires: AVX
-TEXT ·doMaxIntoScalar8AVX2(SB), NOSPLIT, $0
-	MOVQ    instruction_rowStep+0(SI), AX
-	IMULQ   R9, AX
-	MOVQ    instruction_columnMask+0(SI), BX
-	ANDQ    R10, BX
-	MOVQ    instruction_slot+0(SI), CX
-	ADDQ    (R8)(CX*8), BX
-	ADDQ    BX, AX
-	MOVQ    instruction_stride+0(SI), CX
-	LEAQ    (CX)(CX*2), DX
-	LEAQ    (AX)(CX*4), BX
-	CMPQ    R11, $+8
-	JLT     l153
-	VMOVUPS (AX), Y8
-	VMAXPS  Y8, Y0, Y9
-	VMAXPS  Y0, Y8, Y8
-	VORPS   Y9, Y8, Y8
-	VMAXPS  Y8, Y1, Y9
-	VMAXPS  Y1, Y8, Y8
-	VORPS   Y9, Y8, Y8
-	VMAXPS  Y8, Y2, Y9
-	VMAXPS  Y2, Y8, Y8
-	VORPS   Y9, Y8, Y8
-	VMAXPS  Y8, Y3, Y9
-	VMAXPS  Y3, Y8, Y8
-	VORPS   Y9, Y8, Y8
-	VMAXPS  Y8, Y4, Y9
-	VMAXPS  Y4, Y8, Y8
-	VORPS   Y9, Y8, Y8
-	VMAXPS  Y8, Y5, Y9
-	VMAXPS  Y5, Y8, Y8
-	VORPS   Y9, Y8, Y8
-	VMAXPS  Y8, Y6, Y9
-	VMAXPS  Y6, Y8, Y8
-	VORPS   Y9, Y8, Y8
-	VMAXPS  Y8, Y7, Y9
-	VMAXPS  Y7, Y8, Y8
-	VORPS   Y9, Y8, Y8
-	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l154
-
-l153:
-	MOVQ       R11, R12
-	LEAQ       ·laneMasks+64(SB), R13
-	NEGQ       R12
-	LEAQ       (R13)(R12*4), R13
-	VMOVUPS    (R13), Y15
-	VMASKMOVPS (AX), Y15, Y8
-	VMAXPS     Y8, Y0, Y9
-	VMAXPS     Y0, Y8, Y8
-	VORPS      Y9, Y8, Y8
-	VMAXPS     Y8, Y1, Y9
-	VMAXPS     Y1, Y8, Y8
-	VORPS      Y9, Y8, Y8
-	VMAXPS     Y8, Y2, Y9
-	VMAXPS     Y2, Y8, Y8
-	VORPS      Y9, Y8, Y8
-	VMAXPS     Y8, Y3, Y9
-	VMAXPS     Y3, Y8, Y8
-	VORPS      Y9, Y8, Y8
-	VMAXPS     Y8, Y4, Y9
-	VMAXPS     Y4, Y8, Y8
-	VORPS      Y9, Y8, Y8
-	VMAXPS     Y8, Y5, Y9
-	VMAXPS     Y5, Y8, Y8
-	VORPS      Y9, Y8, Y8
-	VMAXPS     Y8, Y6, Y9
-	VMAXPS     Y6, Y8, Y8
-	VORPS      Y9, Y8, Y8
-	VMAXPS     Y8, Y7, Y9
-	VMAXPS     Y7, Y8, Y8
-	VORPS      Y9, Y8, Y8
-	VMASKMOVPS Y8, Y15, (BX)(DX*1)
-
-l154:
-	ADDQ $instruction__size, SI
-	MOVQ instruction_handlers+0(SI), AX
-	JMP  AX
-
-// func doMaxIntoScalar1AVX2()
-// Requires: AVX
-TEXT ·doMaxIntoScalar1AVX2(SB), NOSPLIT, $0
 	MOVQ    instruction_rowStep+0(SI), AX
 	IMULQ   R9, AX
 	MOVQ    instruction_columnMask+0(SI), BX
@@ -5973,6 +5918,123 @@ l156:
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
+// func doMaxIntoScalar8AVX2()
+// Requires: AVX
+TEXT ·doMaxIntoScalar8AVX2(SB), NOSPLIT, $0
+	MOVQ    instruction_rowStep+0(SI), AX
+	IMULQ   R9, AX
+	MOVQ    instruction_columnMask+0(SI), BX
+	ANDQ    R10, BX
+	MOVQ    instruction_slot+0(SI), CX
+	ADDQ    (R8)(CX*8), BX
+	ADDQ    BX, AX
+	MOVQ    instruction_stride+0(SI), CX
+	LEAQ    (CX)(CX*2), DX
+	LEAQ    (AX)(CX*4), BX
+	CMPQ    R11, $+8
+	JLT     l157
+	VMOVUPS (AX), Y8
+	VMAXPS  Y8, Y0, Y9
+	VMAXPS  Y0, Y8, Y8
+	VORPS   Y9, Y8, Y8
+	VMAXPS  Y8, Y1, Y9
+	VMAXPS  Y1, Y8, Y8
+	VORPS   Y9, Y8, Y8
+	VMAXPS  Y8, Y2, Y9
+	VMAXPS  Y2, Y8, Y8
+	VORPS   Y9, Y8, Y8
+	VMAXPS  Y8, Y3, Y9
+	VMAXPS  Y3, Y8, Y8
+	VORPS   Y9, Y8, Y8
+	VMAXPS  Y8, Y4, Y9
+	VMAXPS  Y4, Y8, Y8
+	VORPS   Y9, Y8, Y8
+	VMAXPS  Y8, Y5, Y9
+	VMAXPS  Y5, Y8, Y8
+	VORPS   Y9, Y8, Y8
+	VMAXPS  Y8, Y6, Y9
+	VMAXPS  Y6, Y8, Y8
+	VORPS   Y9, Y8, Y8
+	VMAXPS  Y8, Y7, Y9
+	VMAXPS  Y7, Y8, Y8
+	VORPS   Y9, Y8, Y8
+	VMOVUPS Y8, (BX)(DX*1)
+	JMP     l158
+
+l157:
+	MOVQ       R11, R12
+	LEAQ       ·laneMasks+64(SB), R13
+	NEGQ       R12
+	LEAQ       (R13)(R12*4), R13
+	VMOVUPS    (R13), Y15
+	VMASKMOVPS (AX), Y15, Y8
+	VMAXPS     Y8, Y0, Y9
+	VMAXPS     Y0, Y8, Y8
+	VORPS      Y9, Y8, Y8
+	VMAXPS     Y8, Y1, Y9
+	VMAXPS     Y1, Y8, Y8
+	VORPS      Y9, Y8, Y8
+	VMAXPS     Y8, Y2, Y9
+	VMAXPS     Y2, Y8, Y8
+	VORPS      Y9, Y8, Y8
+	VMAXPS     Y8, Y3, Y9
+	VMAXPS     Y3, Y8, Y8
+	VORPS      Y9, Y8, Y8
+	VMAXPS     Y8, Y4, Y9
+	VMAXPS     Y4, Y8, Y8
+	VORPS      Y9, Y8, Y8
+	VMAXPS     Y8, Y5, Y9
+	VMAXPS     Y5, Y8, Y8
+	VORPS      Y9, Y8, Y8
+	VMAXPS     Y8, Y6, Y9
+	VMAXPS     Y6, Y8, Y8
+	VORPS      Y9, Y8, Y8
+	VMAXPS     Y8, Y7, Y9
+	VMAXPS     Y7, Y8, Y8
+	VORPS      Y9, Y8, Y8
+	VMASKMOVPS Y8, Y15, (BX)(DX*1)
+
+l158:
+	ADDQ $instruction__size, SI
+	MOVQ instruction_handlers+0(SI), AX
+	JMP  AX
+
+// func doMaxIntoScalar1AVX2()
+// Requires: AVX
+TEXT ·doMaxIntoScalar1AVX2(SB), NOSPLIT, $0
+	MOVQ    instruction_rowStep+0(SI), AX
+	IMULQ   R9, AX
+	MOVQ    instruction_columnMask+0(SI), BX
+	ANDQ    R10, BX
+	MOVQ    instruction_slot+0(SI), CX
+	ADDQ    (R8)(CX*8), BX
+	ADDQ    BX, AX
+	CMPQ    R11, $+8
+	JLT     l159
+	VMOVUPS (AX), Y8
+	VMAXPS  Y8, Y0, Y9
+	VMAXPS  Y0, Y8, Y8
+	VORPS   Y9, Y8, Y8
+	VMOVUPS Y8, (AX)
+	JMP     l160
+
+l159:
+	MOVQ       R11, R12
+	LEAQ       ·laneMasks+64(SB), R13
+	NEGQ       R12
+	LEAQ       (R13)(R12*4), R13
+	VMOVUPS    (R13), Y15
+	VMASKMOVPS (AX), Y15, Y8
+	VMAXPS     Y8, Y0, Y9
+	VMAXPS     Y0, Y8, Y8
+	VORPS      Y9, Y8, Y8
+	VMASKMOVPS Y8, Y15, (AX)
+
+l160:
+	ADDQ $instruction__size, SI
+	MOVQ instruction_handlers+8(SI), AX
+	JMP  AX
+
 // func doMinInto8AVX2()
 // Requires: AVX
 TEXT ·doMinInto8AVX2(SB), NOSPLIT, $0
@@ -5987,7 +6049,7 @@ TEXT ·doMinInto8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l157
+	JLT     l161
 	VMOVUPS (AX), Y8
 	VMINPS  Y8, Y0, Y9
 	VMINPS  Y0, Y8, Y8
@@ -6028,9 +6090,9 @@ TEXT ·doMinInto8AVX2(SB), NOSPLIT, $0
 	VMINPS  Y7, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l158
+	JMP     l162
 
-l157:
+l161:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -6077,7 +6139,7 @@ l157:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (BX)(DX*1)
 
-l158:
+l162:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -6093,15 +6155,15 @@ TEXT ·doMinInto1AVX2(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+8
-	JLT     l159
+	JLT     l163
 	VMOVUPS (AX), Y8
 	VMINPS  Y8, Y0, Y9
 	VMINPS  Y0, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (AX)
-	JMP     l160
+	JMP     l164
 
-l159:
+l163:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -6113,7 +6175,7 @@ l159:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (AX)
 
-l160:
+l164:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -6132,7 +6194,7 @@ TEXT ·doMinIntoScalar8AVX2(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+8
-	JLT     l161
+	JLT     l165
 	VMOVUPS (AX), Y8
 	VMINPS  Y8, Y0, Y9
 	VMINPS  Y0, Y8, Y8
@@ -6159,9 +6221,9 @@ TEXT ·doMinIntoScalar8AVX2(SB), NOSPLIT, $0
 	VMINPS  Y7, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (BX)(DX*1)
-	JMP     l162
+	JMP     l166
 
-l161:
+l165:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -6194,7 +6256,7 @@ l161:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (BX)(DX*1)
 
-l162:
+l166:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -6210,15 +6272,15 @@ TEXT ·doMinIntoScalar1AVX2(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+8
-	JLT     l163
+	JLT     l167
 	VMOVUPS (AX), Y8
 	VMINPS  Y8, Y0, Y9
 	VMINPS  Y0, Y8, Y8
 	VORPS   Y9, Y8, Y8
 	VMOVUPS Y8, (AX)
-	JMP     l164
+	JMP     l168
 
-l163:
+l167:
 	MOVQ       R11, R12
 	LEAQ       ·laneMasks+64(SB), R13
 	NEGQ       R12
@@ -6230,7 +6292,7 @@ l163:
 	VORPS      Y9, Y8, Y8
 	VMASKMOVPS Y8, Y15, (AX)
 
-l164:
+l168:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -6353,206 +6415,222 @@ TEXT ·doCeil1AVX2(SB), NOSPLIT, $0
 // func doExp8AVX2()
 // Requires: AVX, AVX2, FMA3
 TEXT ·doExp8AVX2(SB), NOSPLIT, $0
-	VMOVUPS      constants<>+352(SB), Y8
-	VMOVUPS      constants<>+384(SB), Y12
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y12, Y0
-	VMULPS       constants<>+416(SB), Y0, Y8
-	VROUNDPS     $0x08, Y8, Y8
+	VMOVAPS      Y0, Y8
+	VMOVAPS      Y1, Y11
 	VMOVUPS      constants<>+352(SB), Y9
-	VMOVUPS      constants<>+384(SB), Y13
-	VMAXPS       Y1, Y9, Y1
-	VMINPS       Y1, Y13, Y1
-	VMULPS       constants<>+416(SB), Y1, Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
 	VROUNDPS     $0x08, Y9, Y9
-	VMOVUPS      constants<>+352(SB), Y10
-	VMOVUPS      constants<>+384(SB), Y14
-	VMAXPS       Y2, Y10, Y2
-	VMINPS       Y2, Y14, Y2
-	VMULPS       constants<>+416(SB), Y2, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VMOVUPS      constants<>+352(SB), Y11
-	VMOVUPS      constants<>+384(SB), Y15
-	VMAXPS       Y3, Y11, Y3
-	VMINPS       Y3, Y15, Y3
-	VMULPS       constants<>+416(SB), Y3, Y11
-	VROUNDPS     $0x08, Y11, Y11
-	VFNMADD231PS constants<>+448(SB), Y8, Y0
-	VFNMADD231PS constants<>+480(SB), Y8, Y0
-	VMOVUPS      constants<>+512(SB), Y12
-	VFNMADD231PS constants<>+448(SB), Y9, Y1
-	VFNMADD231PS constants<>+480(SB), Y9, Y1
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
 	VMOVUPS      constants<>+512(SB), Y13
-	VFNMADD231PS constants<>+448(SB), Y10, Y2
-	VFNMADD231PS constants<>+480(SB), Y10, Y2
-	VMOVUPS      constants<>+512(SB), Y14
-	VFNMADD231PS constants<>+448(SB), Y11, Y3
-	VFNMADD231PS constants<>+480(SB), Y11, Y3
-	VMOVUPS      constants<>+512(SB), Y15
-	VFMADD213PS  constants<>+544(SB), Y0, Y12
-	VFMADD213PS  constants<>+544(SB), Y1, Y13
-	VFMADD213PS  constants<>+544(SB), Y2, Y14
-	VFMADD213PS  constants<>+544(SB), Y3, Y15
-	VFMADD213PS  constants<>+576(SB), Y0, Y12
-	VFMADD213PS  constants<>+576(SB), Y1, Y13
-	VFMADD213PS  constants<>+576(SB), Y2, Y14
-	VFMADD213PS  constants<>+576(SB), Y3, Y15
-	VFMADD213PS  constants<>+608(SB), Y0, Y12
-	VFMADD213PS  constants<>+608(SB), Y1, Y13
-	VFMADD213PS  constants<>+608(SB), Y2, Y14
-	VFMADD213PS  constants<>+608(SB), Y3, Y15
-	VFMADD213PS  constants<>+640(SB), Y0, Y12
-	VFMADD213PS  constants<>+640(SB), Y1, Y13
-	VFMADD213PS  constants<>+640(SB), Y2, Y14
-	VFMADD213PS  constants<>+640(SB), Y3, Y15
-	VFMADD213PS  constants<>+672(SB), Y0, Y12
-	VFMADD213PS  constants<>+672(SB), Y1, Y13
-	VFMADD213PS  constants<>+672(SB), Y2, Y14
-	VFMADD213PS  constants<>+672(SB), Y3, Y15
-	VFMADD213PS  constants<>+704(SB), Y0, Y12
-	VFMADD213PS  constants<>+704(SB), Y1, Y13
-	VFMADD213PS  constants<>+704(SB), Y2, Y14
-	VFMADD213PS  constants<>+704(SB), Y3, Y15
-	VFMADD213PS  constants<>+704(SB), Y0, Y12
-	VFMADD213PS  constants<>+704(SB), Y1, Y13
-	VFMADD213PS  constants<>+704(SB), Y2, Y14
-	VFMADD213PS  constants<>+704(SB), Y3, Y15
-	VCVTPS2DQ    Y8, Y8
-	VPSRAD       $0x01, Y8, Y0
-	VPSUBD       Y0, Y8, Y8
-	VPSLLD       $0x17, Y0, Y0
-	VPADDD       constants<>+704(SB), Y0, Y0
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
 	VPSLLD       $0x17, Y8, Y8
 	VPADDD       constants<>+704(SB), Y8, Y8
-	VMULPS       Y0, Y12, Y0
-	VMULPS       Y8, Y0, Y0
-	VCVTPS2DQ    Y9, Y9
-	VPSRAD       $0x01, Y9, Y1
-	VPSUBD       Y1, Y9, Y9
-	VPSLLD       $0x17, Y1, Y1
-	VPADDD       constants<>+704(SB), Y1, Y1
 	VPSLLD       $0x17, Y9, Y9
 	VPADDD       constants<>+704(SB), Y9, Y9
-	VMULPS       Y1, Y13, Y1
-	VMULPS       Y9, Y1, Y1
-	VCVTPS2DQ    Y10, Y10
-	VPSRAD       $0x01, Y10, Y2
-	VPSUBD       Y2, Y10, Y10
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       constants<>+704(SB), Y2, Y2
-	VPSLLD       $0x17, Y10, Y10
-	VPADDD       constants<>+704(SB), Y10, Y10
-	VMULPS       Y2, Y14, Y2
-	VMULPS       Y10, Y2, Y2
-	VCVTPS2DQ    Y11, Y11
-	VPSRAD       $0x01, Y11, Y3
-	VPSUBD       Y3, Y11, Y11
-	VPSLLD       $0x17, Y3, Y3
-	VPADDD       constants<>+704(SB), Y3, Y3
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
 	VPSLLD       $0x17, Y11, Y11
 	VPADDD       constants<>+704(SB), Y11, Y11
-	VMULPS       Y3, Y15, Y3
-	VMULPS       Y11, Y3, Y3
-	VMOVUPS      constants<>+352(SB), Y8
-	VMOVUPS      constants<>+384(SB), Y12
-	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y12, Y4
-	VMULPS       constants<>+416(SB), Y4, Y8
-	VROUNDPS     $0x08, Y8, Y8
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVAPS      Y8, Y0
+	VMOVAPS      Y11, Y1
+	VMOVAPS      Y2, Y8
+	VMOVAPS      Y3, Y11
 	VMOVUPS      constants<>+352(SB), Y9
-	VMOVUPS      constants<>+384(SB), Y13
-	VMAXPS       Y5, Y9, Y5
-	VMINPS       Y5, Y13, Y5
-	VMULPS       constants<>+416(SB), Y5, Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
 	VROUNDPS     $0x08, Y9, Y9
-	VMOVUPS      constants<>+352(SB), Y10
-	VMOVUPS      constants<>+384(SB), Y14
-	VMAXPS       Y6, Y10, Y6
-	VMINPS       Y6, Y14, Y6
-	VMULPS       constants<>+416(SB), Y6, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VMOVUPS      constants<>+352(SB), Y11
-	VMOVUPS      constants<>+384(SB), Y15
-	VMAXPS       Y7, Y11, Y7
-	VMINPS       Y7, Y15, Y7
-	VMULPS       constants<>+416(SB), Y7, Y11
-	VROUNDPS     $0x08, Y11, Y11
-	VFNMADD231PS constants<>+448(SB), Y8, Y4
-	VFNMADD231PS constants<>+480(SB), Y8, Y4
-	VMOVUPS      constants<>+512(SB), Y12
-	VFNMADD231PS constants<>+448(SB), Y9, Y5
-	VFNMADD231PS constants<>+480(SB), Y9, Y5
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
 	VMOVUPS      constants<>+512(SB), Y13
-	VFNMADD231PS constants<>+448(SB), Y10, Y6
-	VFNMADD231PS constants<>+480(SB), Y10, Y6
-	VMOVUPS      constants<>+512(SB), Y14
-	VFNMADD231PS constants<>+448(SB), Y11, Y7
-	VFNMADD231PS constants<>+480(SB), Y11, Y7
-	VMOVUPS      constants<>+512(SB), Y15
-	VFMADD213PS  constants<>+544(SB), Y4, Y12
-	VFMADD213PS  constants<>+544(SB), Y5, Y13
-	VFMADD213PS  constants<>+544(SB), Y6, Y14
-	VFMADD213PS  constants<>+544(SB), Y7, Y15
-	VFMADD213PS  constants<>+576(SB), Y4, Y12
-	VFMADD213PS  constants<>+576(SB), Y5, Y13
-	VFMADD213PS  constants<>+576(SB), Y6, Y14
-	VFMADD213PS  constants<>+576(SB), Y7, Y15
-	VFMADD213PS  constants<>+608(SB), Y4, Y12
-	VFMADD213PS  constants<>+608(SB), Y5, Y13
-	VFMADD213PS  constants<>+608(SB), Y6, Y14
-	VFMADD213PS  constants<>+608(SB), Y7, Y15
-	VFMADD213PS  constants<>+640(SB), Y4, Y12
-	VFMADD213PS  constants<>+640(SB), Y5, Y13
-	VFMADD213PS  constants<>+640(SB), Y6, Y14
-	VFMADD213PS  constants<>+640(SB), Y7, Y15
-	VFMADD213PS  constants<>+672(SB), Y4, Y12
-	VFMADD213PS  constants<>+672(SB), Y5, Y13
-	VFMADD213PS  constants<>+672(SB), Y6, Y14
-	VFMADD213PS  constants<>+672(SB), Y7, Y15
-	VFMADD213PS  constants<>+704(SB), Y4, Y12
-	VFMADD213PS  constants<>+704(SB), Y5, Y13
-	VFMADD213PS  constants<>+704(SB), Y6, Y14
-	VFMADD213PS  constants<>+704(SB), Y7, Y15
-	VFMADD213PS  constants<>+704(SB), Y4, Y12
-	VFMADD213PS  constants<>+704(SB), Y5, Y13
-	VFMADD213PS  constants<>+704(SB), Y6, Y14
-	VFMADD213PS  constants<>+704(SB), Y7, Y15
-	VCVTPS2DQ    Y8, Y8
-	VPSRAD       $0x01, Y8, Y4
-	VPSUBD       Y4, Y8, Y8
-	VPSLLD       $0x17, Y4, Y4
-	VPADDD       constants<>+704(SB), Y4, Y4
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
 	VPSLLD       $0x17, Y8, Y8
 	VPADDD       constants<>+704(SB), Y8, Y8
-	VMULPS       Y4, Y12, Y4
-	VMULPS       Y8, Y4, Y4
-	VCVTPS2DQ    Y9, Y9
-	VPSRAD       $0x01, Y9, Y5
-	VPSUBD       Y5, Y9, Y9
-	VPSLLD       $0x17, Y5, Y5
-	VPADDD       constants<>+704(SB), Y5, Y5
 	VPSLLD       $0x17, Y9, Y9
 	VPADDD       constants<>+704(SB), Y9, Y9
-	VMULPS       Y5, Y13, Y5
-	VMULPS       Y9, Y5, Y5
-	VCVTPS2DQ    Y10, Y10
-	VPSRAD       $0x01, Y10, Y6
-	VPSUBD       Y6, Y10, Y10
-	VPSLLD       $0x17, Y6, Y6
-	VPADDD       constants<>+704(SB), Y6, Y6
-	VPSLLD       $0x17, Y10, Y10
-	VPADDD       constants<>+704(SB), Y10, Y10
-	VMULPS       Y6, Y14, Y6
-	VMULPS       Y10, Y6, Y6
-	VCVTPS2DQ    Y11, Y11
-	VPSRAD       $0x01, Y11, Y7
-	VPSUBD       Y7, Y11, Y11
-	VPSLLD       $0x17, Y7, Y7
-	VPADDD       constants<>+704(SB), Y7, Y7
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
 	VPSLLD       $0x17, Y11, Y11
 	VPADDD       constants<>+704(SB), Y11, Y11
-	VMULPS       Y7, Y15, Y7
-	VMULPS       Y11, Y7, Y7
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVAPS      Y8, Y2
+	VMOVAPS      Y11, Y3
+	VMOVAPS      Y4, Y8
+	VMOVAPS      Y5, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVAPS      Y8, Y4
+	VMOVAPS      Y11, Y5
+	VMOVAPS      Y6, Y8
+	VMOVAPS      Y7, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVAPS      Y8, Y6
+	VMOVAPS      Y11, Y7
 	ADDQ         $instruction__size, SI
 	MOVQ         instruction_handlers+0(SI), AX
 	JMP          AX
@@ -6560,31 +6638,33 @@ TEXT ·doExp8AVX2(SB), NOSPLIT, $0
 // func doExp1AVX2()
 // Requires: AVX, AVX2, FMA3
 TEXT ·doExp1AVX2(SB), NOSPLIT, $0
-	VMOVUPS      constants<>+352(SB), Y8
-	VMOVUPS      constants<>+384(SB), Y12
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y12, Y0
-	VMULPS       constants<>+416(SB), Y0, Y8
-	VROUNDPS     $0x08, Y8, Y8
-	VFNMADD231PS constants<>+448(SB), Y8, Y0
-	VFNMADD231PS constants<>+480(SB), Y8, Y0
-	VMOVUPS      constants<>+512(SB), Y12
-	VFMADD213PS  constants<>+544(SB), Y0, Y12
-	VFMADD213PS  constants<>+576(SB), Y0, Y12
-	VFMADD213PS  constants<>+608(SB), Y0, Y12
-	VFMADD213PS  constants<>+640(SB), Y0, Y12
-	VFMADD213PS  constants<>+672(SB), Y0, Y12
-	VFMADD213PS  constants<>+704(SB), Y0, Y12
-	VFMADD213PS  constants<>+704(SB), Y0, Y12
-	VCVTPS2DQ    Y8, Y8
-	VPSRAD       $0x01, Y8, Y0
-	VPSUBD       Y0, Y8, Y8
-	VPSLLD       $0x17, Y0, Y0
-	VPADDD       constants<>+704(SB), Y0, Y0
+	VMOVAPS      Y0, Y8
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
 	VPSLLD       $0x17, Y8, Y8
 	VPADDD       constants<>+704(SB), Y8, Y8
-	VMULPS       Y0, Y12, Y0
-	VMULPS       Y8, Y0, Y0
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VMOVAPS      Y8, Y0
 	ADDQ         $instruction__size, SI
 	MOVQ         instruction_handlers+8(SI), AX
 	JMP          AX
@@ -6593,231 +6673,253 @@ TEXT ·doExp1AVX2(SB), NOSPLIT, $0
 // Requires: AVX, AVX2, FMA3
 TEXT ·doLogistic8AVX2(SB), NOSPLIT, $0
 	VXORPS       Y8, Y8, Y8
-	VSUBPS       Y0, Y8, Y0
-	VSUBPS       Y1, Y8, Y1
-	VSUBPS       Y2, Y8, Y2
-	VSUBPS       Y3, Y8, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y5, Y8, Y5
-	VSUBPS       Y6, Y8, Y6
-	VSUBPS       Y7, Y8, Y7
-	VMOVUPS      constants<>+352(SB), Y8
-	VMOVUPS      constants<>+384(SB), Y12
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y12, Y0
-	VMULPS       constants<>+416(SB), Y0, Y8
-	VROUNDPS     $0x08, Y8, Y8
+	VSUBPS       Y0, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y1, Y11, Y11
 	VMOVUPS      constants<>+352(SB), Y9
-	VMOVUPS      constants<>+384(SB), Y13
-	VMAXPS       Y1, Y9, Y1
-	VMINPS       Y1, Y13, Y1
-	VMULPS       constants<>+416(SB), Y1, Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
 	VROUNDPS     $0x08, Y9, Y9
-	VMOVUPS      constants<>+352(SB), Y10
-	VMOVUPS      constants<>+384(SB), Y14
-	VMAXPS       Y2, Y10, Y2
-	VMINPS       Y2, Y14, Y2
-	VMULPS       constants<>+416(SB), Y2, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VMOVUPS      constants<>+352(SB), Y11
-	VMOVUPS      constants<>+384(SB), Y15
-	VMAXPS       Y3, Y11, Y3
-	VMINPS       Y3, Y15, Y3
-	VMULPS       constants<>+416(SB), Y3, Y11
-	VROUNDPS     $0x08, Y11, Y11
-	VFNMADD231PS constants<>+448(SB), Y8, Y0
-	VFNMADD231PS constants<>+480(SB), Y8, Y0
-	VMOVUPS      constants<>+512(SB), Y12
-	VFNMADD231PS constants<>+448(SB), Y9, Y1
-	VFNMADD231PS constants<>+480(SB), Y9, Y1
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
 	VMOVUPS      constants<>+512(SB), Y13
-	VFNMADD231PS constants<>+448(SB), Y10, Y2
-	VFNMADD231PS constants<>+480(SB), Y10, Y2
-	VMOVUPS      constants<>+512(SB), Y14
-	VFNMADD231PS constants<>+448(SB), Y11, Y3
-	VFNMADD231PS constants<>+480(SB), Y11, Y3
-	VMOVUPS      constants<>+512(SB), Y15
-	VFMADD213PS  constants<>+544(SB), Y0, Y12
-	VFMADD213PS  constants<>+544(SB), Y1, Y13
-	VFMADD213PS  constants<>+544(SB), Y2, Y14
-	VFMADD213PS  constants<>+544(SB), Y3, Y15
-	VFMADD213PS  constants<>+576(SB), Y0, Y12
-	VFMADD213PS  constants<>+576(SB), Y1, Y13
-	VFMADD213PS  constants<>+576(SB), Y2, Y14
-	VFMADD213PS  constants<>+576(SB), Y3, Y15
-	VFMADD213PS  constants<>+608(SB), Y0, Y12
-	VFMADD213PS  constants<>+608(SB), Y1, Y13
-	VFMADD213PS  constants<>+608(SB), Y2, Y14
-	VFMADD213PS  constants<>+608(SB), Y3, Y15
-	VFMADD213PS  constants<>+640(SB), Y0, Y12
-	VFMADD213PS  constants<>+640(SB), Y1, Y13
-	VFMADD213PS  constants<>+640(SB), Y2, Y14
-	VFMADD213PS  constants<>+640(SB), Y3, Y15
-	VFMADD213PS  constants<>+672(SB), Y0, Y12
-	VFMADD213PS  constants<>+672(SB), Y1, Y13
-	VFMADD213PS  constants<>+672(SB), Y2, Y14
-	VFMADD213PS  constants<>+672(SB), Y3, Y15
-	VFMADD213PS  constants<>+704(SB), Y0, Y12
-	VFMADD213PS  constants<>+704(SB), Y1, Y13
-	VFMADD213PS  constants<>+704(SB), Y2, Y14
-	VFMADD213PS  constants<>+704(SB), Y3, Y15
-	VFMADD213PS  constants<>+704(SB), Y0, Y12
-	VFMADD213PS  constants<>+704(SB), Y1, Y13
-	VFMADD213PS  constants<>+704(SB), Y2, Y14
-	VFMADD213PS  constants<>+704(SB), Y3, Y15
-	VCVTPS2DQ    Y8, Y8
-	VPSRAD       $0x01, Y8, Y0
-	VPSUBD       Y0, Y8, Y8
-	VPSLLD       $0x17, Y0, Y0
-	VPADDD       constants<>+704(SB), Y0, Y0
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
 	VPSLLD       $0x17, Y8, Y8
 	VPADDD       constants<>+704(SB), Y8, Y8
-	VMULPS       Y0, Y12, Y0
-	VMULPS       Y8, Y0, Y0
-	VCVTPS2DQ    Y9, Y9
-	VPSRAD       $0x01, Y9, Y1
-	VPSUBD       Y1, Y9, Y9
-	VPSLLD       $0x17, Y1, Y1
-	VPADDD       constants<>+704(SB), Y1, Y1
 	VPSLLD       $0x17, Y9, Y9
 	VPADDD       constants<>+704(SB), Y9, Y9
-	VMULPS       Y1, Y13, Y1
-	VMULPS       Y9, Y1, Y1
-	VCVTPS2DQ    Y10, Y10
-	VPSRAD       $0x01, Y10, Y2
-	VPSUBD       Y2, Y10, Y10
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       constants<>+704(SB), Y2, Y2
-	VPSLLD       $0x17, Y10, Y10
-	VPADDD       constants<>+704(SB), Y10, Y10
-	VMULPS       Y2, Y14, Y2
-	VMULPS       Y10, Y2, Y2
-	VCVTPS2DQ    Y11, Y11
-	VPSRAD       $0x01, Y11, Y3
-	VPSUBD       Y3, Y11, Y11
-	VPSLLD       $0x17, Y3, Y3
-	VPADDD       constants<>+704(SB), Y3, Y3
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
 	VPSLLD       $0x17, Y11, Y11
 	VPADDD       constants<>+704(SB), Y11, Y11
-	VMULPS       Y3, Y15, Y3
-	VMULPS       Y11, Y3, Y3
-	VMOVUPS      constants<>+352(SB), Y8
-	VMOVUPS      constants<>+384(SB), Y12
-	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y12, Y4
-	VMULPS       constants<>+416(SB), Y4, Y8
-	VROUNDPS     $0x08, Y8, Y8
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VMOVAPS      Y8, Y0
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VMOVAPS      Y11, Y1
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y2, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y3, Y11, Y11
 	VMOVUPS      constants<>+352(SB), Y9
-	VMOVUPS      constants<>+384(SB), Y13
-	VMAXPS       Y5, Y9, Y5
-	VMINPS       Y5, Y13, Y5
-	VMULPS       constants<>+416(SB), Y5, Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
 	VROUNDPS     $0x08, Y9, Y9
-	VMOVUPS      constants<>+352(SB), Y10
-	VMOVUPS      constants<>+384(SB), Y14
-	VMAXPS       Y6, Y10, Y6
-	VMINPS       Y6, Y14, Y6
-	VMULPS       constants<>+416(SB), Y6, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VMOVUPS      constants<>+352(SB), Y11
-	VMOVUPS      constants<>+384(SB), Y15
-	VMAXPS       Y7, Y11, Y7
-	VMINPS       Y7, Y15, Y7
-	VMULPS       constants<>+416(SB), Y7, Y11
-	VROUNDPS     $0x08, Y11, Y11
-	VFNMADD231PS constants<>+448(SB), Y8, Y4
-	VFNMADD231PS constants<>+480(SB), Y8, Y4
-	VMOVUPS      constants<>+512(SB), Y12
-	VFNMADD231PS constants<>+448(SB), Y9, Y5
-	VFNMADD231PS constants<>+480(SB), Y9, Y5
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
 	VMOVUPS      constants<>+512(SB), Y13
-	VFNMADD231PS constants<>+448(SB), Y10, Y6
-	VFNMADD231PS constants<>+480(SB), Y10, Y6
-	VMOVUPS      constants<>+512(SB), Y14
-	VFNMADD231PS constants<>+448(SB), Y11, Y7
-	VFNMADD231PS constants<>+480(SB), Y11, Y7
-	VMOVUPS      constants<>+512(SB), Y15
-	VFMADD213PS  constants<>+544(SB), Y4, Y12
-	VFMADD213PS  constants<>+544(SB), Y5, Y13
-	VFMADD213PS  constants<>+544(SB), Y6, Y14
-	VFMADD213PS  constants<>+544(SB), Y7, Y15
-	VFMADD213PS  constants<>+576(SB), Y4, Y12
-	VFMADD213PS  constants<>+576(SB), Y5, Y13
-	VFMADD213PS  constants<>+576(SB), Y6, Y14
-	VFMADD213PS  constants<>+576(SB), Y7, Y15
-	VFMADD213PS  constants<>+608(SB), Y4, Y12
-	VFMADD213PS  constants<>+608(SB), Y5, Y13
-	VFMADD213PS  constants<>+608(SB), Y6, Y14
-	VFMADD213PS  constants<>+608(SB), Y7, Y15
-	VFMADD213PS  constants<>+640(SB), Y4, Y12
-	VFMADD213PS  constants<>+640(SB), Y5, Y13
-	VFMADD213PS  constants<>+640(SB), Y6, Y14
-	VFMADD213PS  constants<>+640(SB), Y7, Y15
-	VFMADD213PS  constants<>+672(SB), Y4, Y12
-	VFMADD213PS  constants<>+672(SB), Y5, Y13
-	VFMADD213PS  constants<>+672(SB), Y6, Y14
-	VFMADD213PS  constants<>+672(SB), Y7, Y15
-	VFMADD213PS  constants<>+704(SB), Y4, Y12
-	VFMADD213PS  constants<>+704(SB), Y5, Y13
-	VFMADD213PS  constants<>+704(SB), Y6, Y14
-	VFMADD213PS  constants<>+704(SB), Y7, Y15
-	VFMADD213PS  constants<>+704(SB), Y4, Y12
-	VFMADD213PS  constants<>+704(SB), Y5, Y13
-	VFMADD213PS  constants<>+704(SB), Y6, Y14
-	VFMADD213PS  constants<>+704(SB), Y7, Y15
-	VCVTPS2DQ    Y8, Y8
-	VPSRAD       $0x01, Y8, Y4
-	VPSUBD       Y4, Y8, Y8
-	VPSLLD       $0x17, Y4, Y4
-	VPADDD       constants<>+704(SB), Y4, Y4
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
 	VPSLLD       $0x17, Y8, Y8
 	VPADDD       constants<>+704(SB), Y8, Y8
-	VMULPS       Y4, Y12, Y4
-	VMULPS       Y8, Y4, Y4
-	VCVTPS2DQ    Y9, Y9
-	VPSRAD       $0x01, Y9, Y5
-	VPSUBD       Y5, Y9, Y9
-	VPSLLD       $0x17, Y5, Y5
-	VPADDD       constants<>+704(SB), Y5, Y5
 	VPSLLD       $0x17, Y9, Y9
 	VPADDD       constants<>+704(SB), Y9, Y9
-	VMULPS       Y5, Y13, Y5
-	VMULPS       Y9, Y5, Y5
-	VCVTPS2DQ    Y10, Y10
-	VPSRAD       $0x01, Y10, Y6
-	VPSUBD       Y6, Y10, Y10
-	VPSLLD       $0x17, Y6, Y6
-	VPADDD       constants<>+704(SB), Y6, Y6
-	VPSLLD       $0x17, Y10, Y10
-	VPADDD       constants<>+704(SB), Y10, Y10
-	VMULPS       Y6, Y14, Y6
-	VMULPS       Y10, Y6, Y6
-	VCVTPS2DQ    Y11, Y11
-	VPSRAD       $0x01, Y11, Y7
-	VPSUBD       Y7, Y11, Y11
-	VPSLLD       $0x17, Y7, Y7
-	VPADDD       constants<>+704(SB), Y7, Y7
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
 	VPSLLD       $0x17, Y11, Y11
 	VPADDD       constants<>+704(SB), Y11, Y11
-	VMULPS       Y7, Y15, Y7
-	VMULPS       Y11, Y7, Y7
-	VMOVUPS      constants<>+704(SB), Y8
-	VADDPS       Y8, Y0, Y0
-	VDIVPS       Y0, Y8, Y0
-	VADDPS       Y8, Y1, Y1
-	VDIVPS       Y1, Y8, Y1
-	VADDPS       Y8, Y2, Y2
-	VDIVPS       Y2, Y8, Y2
-	VADDPS       Y8, Y3, Y3
-	VDIVPS       Y3, Y8, Y3
-	VADDPS       Y8, Y4, Y4
-	VDIVPS       Y4, Y8, Y4
-	VADDPS       Y8, Y5, Y5
-	VDIVPS       Y5, Y8, Y5
-	VADDPS       Y8, Y6, Y6
-	VDIVPS       Y6, Y8, Y6
-	VADDPS       Y8, Y7, Y7
-	VDIVPS       Y7, Y8, Y7
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VMOVAPS      Y8, Y2
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VMOVAPS      Y11, Y3
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y4, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y5, Y11, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VMOVAPS      Y8, Y4
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VMOVAPS      Y11, Y5
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y6, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y7, Y11, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VMOVAPS      Y8, Y6
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VMOVAPS      Y11, Y7
 	ADDQ         $instruction__size, SI
 	MOVQ         instruction_handlers+0(SI), AX
 	JMP          AX
@@ -6826,35 +6928,640 @@ TEXT ·doLogistic8AVX2(SB), NOSPLIT, $0
 // Requires: AVX, AVX2, FMA3
 TEXT ·doLogistic1AVX2(SB), NOSPLIT, $0
 	VXORPS       Y8, Y8, Y8
-	VSUBPS       Y0, Y8, Y0
-	VMOVUPS      constants<>+352(SB), Y8
-	VMOVUPS      constants<>+384(SB), Y12
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y12, Y0
-	VMULPS       constants<>+416(SB), Y0, Y8
-	VROUNDPS     $0x08, Y8, Y8
-	VFNMADD231PS constants<>+448(SB), Y8, Y0
-	VFNMADD231PS constants<>+480(SB), Y8, Y0
-	VMOVUPS      constants<>+512(SB), Y12
-	VFMADD213PS  constants<>+544(SB), Y0, Y12
-	VFMADD213PS  constants<>+576(SB), Y0, Y12
-	VFMADD213PS  constants<>+608(SB), Y0, Y12
-	VFMADD213PS  constants<>+640(SB), Y0, Y12
-	VFMADD213PS  constants<>+672(SB), Y0, Y12
-	VFMADD213PS  constants<>+704(SB), Y0, Y12
-	VFMADD213PS  constants<>+704(SB), Y0, Y12
-	VCVTPS2DQ    Y8, Y8
-	VPSRAD       $0x01, Y8, Y0
-	VPSUBD       Y0, Y8, Y8
-	VPSLLD       $0x17, Y0, Y0
-	VPADDD       constants<>+704(SB), Y0, Y0
+	VSUBPS       Y0, Y8, Y8
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
 	VPSLLD       $0x17, Y8, Y8
 	VPADDD       constants<>+704(SB), Y8, Y8
-	VMULPS       Y0, Y12, Y0
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VMOVAPS      Y8, Y0
+	ADDQ         $instruction__size, SI
+	MOVQ         instruction_handlers+8(SI), AX
+	JMP          AX
+
+// func doSiLU8AVX2()
+// Requires: AVX, AVX2, FMA3
+TEXT ·doSiLU8AVX2(SB), NOSPLIT, $0
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y0, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y1, Y11, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
 	VMULPS       Y8, Y0, Y0
-	VMOVUPS      constants<>+704(SB), Y8
-	VADDPS       Y8, Y0, Y0
-	VDIVPS       Y0, Y8, Y0
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VMULPS       Y11, Y1, Y1
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y2, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y3, Y11, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VMULPS       Y8, Y2, Y2
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VMULPS       Y11, Y3, Y3
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y4, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y5, Y11, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VMULPS       Y8, Y4, Y4
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VMULPS       Y11, Y5, Y5
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y6, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y7, Y11, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VMULPS       Y8, Y6, Y6
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VMULPS       Y11, Y7, Y7
+	ADDQ         $instruction__size, SI
+	MOVQ         instruction_handlers+0(SI), AX
+	JMP          AX
+
+// func doSiLU1AVX2()
+// Requires: AVX, AVX2, FMA3
+TEXT ·doSiLU1AVX2(SB), NOSPLIT, $0
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y0, Y8, Y8
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VMULPS       Y8, Y0, Y0
+	ADDQ         $instruction__size, SI
+	MOVQ         instruction_handlers+8(SI), AX
+	JMP          AX
+
+// func doSiLUSlope8AVX2()
+// Requires: AVX, AVX2, FMA3
+TEXT ·doSiLUSlope8AVX2(SB), NOSPLIT, $0
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y0, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y1, Y11, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VSUBPS       Y8, Y9, Y9
+	VMULPS       Y8, Y0, Y0
+	VFMADD213PS  Y8, Y9, Y0
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VSUBPS       Y11, Y12, Y12
+	VMULPS       Y11, Y1, Y1
+	VFMADD213PS  Y11, Y12, Y1
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y2, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y3, Y11, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VSUBPS       Y8, Y9, Y9
+	VMULPS       Y8, Y2, Y2
+	VFMADD213PS  Y8, Y9, Y2
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VSUBPS       Y11, Y12, Y12
+	VMULPS       Y11, Y3, Y3
+	VFMADD213PS  Y11, Y12, Y3
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y4, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y5, Y11, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VSUBPS       Y8, Y9, Y9
+	VMULPS       Y8, Y4, Y4
+	VFMADD213PS  Y8, Y9, Y4
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VSUBPS       Y11, Y12, Y12
+	VMULPS       Y11, Y5, Y5
+	VFMADD213PS  Y11, Y12, Y5
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y6, Y8, Y8
+	VXORPS       Y11, Y11, Y11
+	VSUBPS       Y7, Y11, Y11
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      constants<>+352(SB), Y12
+	VMOVUPS      constants<>+384(SB), Y13
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMULPS       constants<>+416(SB), Y11, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFNMADD231PS constants<>+448(SB), Y12, Y11
+	VFNMADD231PS constants<>+480(SB), Y12, Y11
+	VMOVUPS      constants<>+512(SB), Y13
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y11, Y13
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y11, Y13
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y11, Y13
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y11, Y13
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y11, Y13
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VCVTPS2DQ    Y12, Y12
+	VPSRAD       $0x01, Y12, Y11
+	VPSUBD       Y11, Y12, Y12
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       constants<>+704(SB), Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       constants<>+704(SB), Y12, Y12
+	VMULPS       Y11, Y13, Y11
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VSUBPS       Y8, Y9, Y9
+	VMULPS       Y8, Y6, Y6
+	VFMADD213PS  Y8, Y9, Y6
+	VMOVUPS      constants<>+704(SB), Y12
+	VADDPS       Y12, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VSUBPS       Y11, Y12, Y12
+	VMULPS       Y11, Y7, Y7
+	VFMADD213PS  Y11, Y12, Y7
+	ADDQ         $instruction__size, SI
+	MOVQ         instruction_handlers+0(SI), AX
+	JMP          AX
+
+// func doSiLUSlope1AVX2()
+// Requires: AVX, AVX2, FMA3
+TEXT ·doSiLUSlope1AVX2(SB), NOSPLIT, $0
+	VXORPS       Y8, Y8, Y8
+	VSUBPS       Y0, Y8, Y8
+	VMOVUPS      constants<>+352(SB), Y9
+	VMOVUPS      constants<>+384(SB), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMULPS       constants<>+416(SB), Y8, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VFNMADD231PS constants<>+448(SB), Y9, Y8
+	VFNMADD231PS constants<>+480(SB), Y9, Y8
+	VMOVUPS      constants<>+512(SB), Y10
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VCVTPS2DQ    Y9, Y9
+	VPSRAD       $0x01, Y9, Y8
+	VPSUBD       Y8, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       constants<>+704(SB), Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPADDD       constants<>+704(SB), Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      constants<>+704(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VDIVPS       Y8, Y9, Y8
+	VSUBPS       Y8, Y9, Y9
+	VMULPS       Y8, Y0, Y0
+	VFMADD213PS  Y8, Y9, Y0
 	ADDQ         $instruction__size, SI
 	MOVQ         instruction_handlers+8(SI), AX
 	JMP          AX
@@ -7070,6 +7777,14 @@ TEXT ·handlersAVX2(SB), NOSPLIT, $0-8
 	MOVQ AX, const_Logistic*32+0(DI)
 	LEAQ ·doLogistic1AVX2+0(SB), AX
 	MOVQ AX, const_Logistic*32+8(DI)
+	LEAQ ·doSiLU8AVX2+0(SB), AX
+	MOVQ AX, const_SiLU*32+0(DI)
+	LEAQ ·doSiLU1AVX2+0(SB), AX
+	MOVQ AX, const_SiLU*32+8(DI)
+	LEAQ ·doSiLUSlope8AVX2+0(SB), AX
+	MOVQ AX, const_SiLUSlope*32+0(DI)
+	LEAQ ·doSiLUSlope1AVX2+0(SB), AX
+	MOVQ AX, const_SiLUSlope*32+8(DI)
 	RET
 
 // func transposeAVX2(args *byte)
@@ -7082,7 +7797,7 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-8
 	MOVQ transposeArgs_dstRow+0(DI), R9
 	MOVQ transposeArgs_blocks+0(DI), CX
 
-l165:
+l169:
 	MOVQ       SI, AX
 	VMOVUPS    (AX), Y0
 	ADDQ       R8, AX
@@ -7142,7 +7857,7 @@ l165:
 	ADDQ       R9, DX
 	ADDQ       $+32, SI
 	DECQ       CX
-	JNZ        l165
+	JNZ        l169
 	VZEROUPPER
 	RET
 

@@ -231,5 +231,13 @@ func doLogistic8AVX512()
 
 func doLogistic1AVX512()
 
+func doSiLU8AVX512()
+
+func doSiLU1AVX512()
+
+func doSiLUSlope8AVX512()
+
+func doSiLUSlope1AVX512()
+
 //go:noescape
 func handlersAVX512(args *byte)

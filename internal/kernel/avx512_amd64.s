@@ -19,8 +19,21 @@ TEXT ·panelAVX512(SB), NOSPLIT, $0-8
 	JNE  l1
 
 l3:
-	CMPQ    R13, $+6
-	JLT     l2
+	CMPQ R13, $+6
+	JLT  l2
+	MOVQ panelArgs_warm+0(DI), AX
+	CMPQ AX, panelArgs_warmEnd+0(DI)
+	JCC  l4
+	MOVQ panelArgs_warmLines+0(DI), CX
+
+l5:
+	PREFETCHT1 (AX)
+	ADDQ       $+64, AX
+	DECQ       CX
+	JGT        l5
+	MOVQ       AX, panelArgs_warm+0(DI)
+
+l4:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -28,9 +41,9 @@ l3:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l4
+	JNE     l6
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l5
+	JLT     l7
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	ADDQ    panelArgs_cRow+0(DI), AX
@@ -44,9 +57,9 @@ l3:
 	ADDQ    panelArgs_cRow+0(DI), AX
 	VMOVUPS (AX), Z9
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l6
+	JMP     l8
 
-l5:
+l7:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -67,19 +80,19 @@ l5:
 	VMOVUPS.Z (AX), K1, Z9
 	ADDQ      panelArgs_cRow+0(DI), AX
 
+l8:
 l6:
-l4:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l7:
+l9:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l8:
+l10:
 	VMOVUPS      (SI), Z0
 	VBROADCASTSS (AX), Z31
 	VFMADD231PS  Z0, Z31, Z4
@@ -99,12 +112,12 @@ l8:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l8
+	JNZ          l10
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l7
+	JNZ          l9
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l9
+	JLT          l11
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
@@ -118,9 +131,9 @@ l8:
 	ADDQ         panelArgs_cRow+0(DI), AX
 	VMOVUPS      Z9, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l10
+	JMP          l12
 
-l9:
+l11:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -141,7 +154,7 @@ l9:
 	VMOVUPS  Z9, K1, (AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l10:
+l12:
 	LEAQ   (R8)(R8*2), AX
 	LEAQ   (R11)(AX*2), R11
 	IMUL3Q $+6, panelArgs_cRow+0(DI), AX
@@ -151,18 +164,18 @@ l10:
 
 l2:
 	CMPQ    R13, $+1
-	JNE     l11
+	JNE     l13
 	VXORPS  Z4, Z4, Z4
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l12
+	JNE     l14
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l13
+	JLT     l15
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l14
+	JMP     l16
 
-l13:
+l15:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -173,19 +186,19 @@ l13:
 	VMOVUPS.Z (AX), K1, Z4
 	ADDQ      panelArgs_cRow+0(DI), AX
 
+l16:
 l14:
-l12:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l15:
+l17:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l16:
+l18:
 	VMOVUPS      (SI), Z0
 	VBROADCASTSS (AX), Z31
 	VFMADD231PS  Z0, Z31, Z4
@@ -195,18 +208,18 @@ l16:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l16
+	JNZ          l18
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l15
+	JNZ          l17
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l17
+	JLT          l19
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l18
+	JMP          l20
 
-l17:
+l19:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -217,24 +230,24 @@ l17:
 	VMOVUPS  Z4, K1, (AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l18:
-l11:
+l20:
+l13:
 	CMPQ    R13, $+2
-	JNE     l19
+	JNE     l21
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l20
+	JNE     l22
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l21
+	JLT     l23
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	ADDQ    panelArgs_cRow+0(DI), AX
 	VMOVUPS (AX), Z5
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l22
+	JMP     l24
 
-l21:
+l23:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -247,19 +260,19 @@ l21:
 	VMOVUPS.Z (AX), K1, Z5
 	ADDQ      panelArgs_cRow+0(DI), AX
 
+l24:
 l22:
-l20:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l23:
+l25:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l24:
+l26:
 	VMOVUPS      (SI), Z0
 	VBROADCASTSS (AX), Z31
 	VFMADD231PS  Z0, Z31, Z4
@@ -271,20 +284,20 @@ l24:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l24
+	JNZ          l26
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l23
+	JNZ          l25
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l25
+	JLT          l27
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
 	VMOVUPS      Z5, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l26
+	JMP          l28
 
-l25:
+l27:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -297,17 +310,17 @@ l25:
 	VMOVUPS  Z5, K1, (AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l26:
-l19:
+l28:
+l21:
 	CMPQ    R13, $+3
-	JNE     l27
+	JNE     l29
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l28
+	JNE     l30
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l29
+	JLT     l31
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	ADDQ    panelArgs_cRow+0(DI), AX
@@ -315,9 +328,9 @@ l19:
 	ADDQ    panelArgs_cRow+0(DI), AX
 	VMOVUPS (AX), Z6
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l30
+	JMP     l32
 
-l29:
+l31:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -332,19 +345,19 @@ l29:
 	VMOVUPS.Z (AX), K1, Z6
 	ADDQ      panelArgs_cRow+0(DI), AX
 
+l32:
 l30:
-l28:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l31:
+l33:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l32:
+l34:
 	VMOVUPS      (SI), Z0
 	VBROADCASTSS (AX), Z31
 	VFMADD231PS  Z0, Z31, Z4
@@ -358,12 +371,12 @@ l32:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l32
+	JNZ          l34
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l31
+	JNZ          l33
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l33
+	JLT          l35
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
@@ -371,9 +384,9 @@ l32:
 	ADDQ         panelArgs_cRow+0(DI), AX
 	VMOVUPS      Z6, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l34
+	JMP          l36
 
-l33:
+l35:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -388,18 +401,18 @@ l33:
 	VMOVUPS  Z6, K1, (AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l34:
-l27:
+l36:
+l29:
 	CMPQ    R13, $+4
-	JNE     l35
+	JNE     l37
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l36
+	JNE     l38
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l37
+	JLT     l39
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	ADDQ    panelArgs_cRow+0(DI), AX
@@ -409,9 +422,9 @@ l27:
 	ADDQ    panelArgs_cRow+0(DI), AX
 	VMOVUPS (AX), Z7
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l38
+	JMP     l40
 
-l37:
+l39:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -428,19 +441,19 @@ l37:
 	VMOVUPS.Z (AX), K1, Z7
 	ADDQ      panelArgs_cRow+0(DI), AX
 
+l40:
 l38:
-l36:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l39:
+l41:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l40:
+l42:
 	VMOVUPS      (SI), Z0
 	VBROADCASTSS (AX), Z31
 	VFMADD231PS  Z0, Z31, Z4
@@ -456,12 +469,12 @@ l40:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l40
+	JNZ          l42
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l39
+	JNZ          l41
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l41
+	JLT          l43
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
@@ -471,9 +484,9 @@ l40:
 	ADDQ         panelArgs_cRow+0(DI), AX
 	VMOVUPS      Z7, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l42
+	JMP          l44
 
-l41:
+l43:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -490,19 +503,19 @@ l41:
 	VMOVUPS  Z7, K1, (AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l42:
-l35:
+l44:
+l37:
 	CMPQ    R13, $+5
-	JNE     l43
+	JNE     l45
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l44
+	JNE     l46
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l45
+	JLT     l47
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	ADDQ    panelArgs_cRow+0(DI), AX
@@ -514,9 +527,9 @@ l35:
 	ADDQ    panelArgs_cRow+0(DI), AX
 	VMOVUPS (AX), Z8
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l46
+	JMP     l48
 
-l45:
+l47:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -535,19 +548,19 @@ l45:
 	VMOVUPS.Z (AX), K1, Z8
 	ADDQ      panelArgs_cRow+0(DI), AX
 
+l48:
 l46:
-l44:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l47:
+l49:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l48:
+l50:
 	VMOVUPS      (SI), Z0
 	VBROADCASTSS (AX), Z31
 	VFMADD231PS  Z0, Z31, Z4
@@ -565,12 +578,12 @@ l48:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l48
+	JNZ          l50
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l47
+	JNZ          l49
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l49
+	JLT          l51
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
@@ -582,9 +595,9 @@ l48:
 	ADDQ         panelArgs_cRow+0(DI), AX
 	VMOVUPS      Z8, (AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l50
+	JMP          l52
 
-l49:
+l51:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -603,15 +616,28 @@ l49:
 	VMOVUPS  Z8, K1, (AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l50:
-l43:
+l52:
+l45:
 l1:
 	CMPQ panelArgs_vectors+0(DI), $+2
-	JNE  l51
+	JNE  l53
 
-l53:
-	CMPQ    R13, $+6
-	JLT     l52
+l55:
+	CMPQ R13, $+6
+	JLT  l54
+	MOVQ panelArgs_warm+0(DI), AX
+	CMPQ AX, panelArgs_warmEnd+0(DI)
+	JCC  l56
+	MOVQ panelArgs_warmLines+0(DI), CX
+
+l57:
+	PREFETCHT1 (AX)
+	ADDQ       $+64, AX
+	DECQ       CX
+	JGT        l57
+	MOVQ       AX, panelArgs_warm+0(DI)
+
+l56:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -625,9 +651,9 @@ l53:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l54
+	JNE     l58
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l55
+	JLT     l59
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
@@ -647,9 +673,9 @@ l53:
 	VMOVUPS (AX), Z14
 	VMOVUPS 64(AX), Z15
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l56
+	JMP     l60
 
-l55:
+l59:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -676,19 +702,19 @@ l55:
 	VMOVUPS.Z 64(AX), K1, Z15
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l56:
-l54:
+l60:
+l58:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l57:
+l61:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l58:
+l62:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (AX), Z31
@@ -715,12 +741,12 @@ l58:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l58
+	JNZ          l62
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l57
+	JNZ          l61
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l59
+	JLT          l63
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
@@ -740,9 +766,9 @@ l58:
 	VMOVUPS      Z14, (AX)
 	VMOVUPS      Z15, 64(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l60
+	JMP          l64
 
-l59:
+l63:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -769,30 +795,30 @@ l59:
 	VMOVUPS  Z15, K1, 64(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l60:
+l64:
 	LEAQ   (R8)(R8*2), AX
 	LEAQ   (R11)(AX*2), R11
 	IMUL3Q $+6, panelArgs_cRow+0(DI), AX
 	ADDQ   AX, R12
 	SUBQ   $+6, R13
-	JMP    l53
+	JMP    l55
 
-l52:
+l54:
 	CMPQ    R13, $+1
-	JNE     l61
+	JNE     l65
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l62
+	JNE     l66
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l63
+	JLT     l67
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l64
+	JMP     l68
 
-l63:
+l67:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -804,19 +830,19 @@ l63:
 	VMOVUPS.Z 64(AX), K1, Z5
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l64:
-l62:
+l68:
+l66:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l65:
+l69:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l66:
+l70:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (AX), Z31
@@ -828,19 +854,19 @@ l66:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l66
+	JNZ          l70
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l65
+	JNZ          l69
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l67
+	JLT          l71
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l68
+	JMP          l72
 
-l67:
+l71:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -852,18 +878,18 @@ l67:
 	VMOVUPS  Z5, K1, 64(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l68:
-l61:
+l72:
+l65:
 	CMPQ    R13, $+2
-	JNE     l69
+	JNE     l73
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l70
+	JNE     l74
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l71
+	JLT     l75
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
@@ -871,9 +897,9 @@ l61:
 	VMOVUPS (AX), Z6
 	VMOVUPS 64(AX), Z7
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l72
+	JMP     l76
 
-l71:
+l75:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -888,19 +914,19 @@ l71:
 	VMOVUPS.Z 64(AX), K1, Z7
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l72:
-l70:
+l76:
+l74:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l73:
+l77:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l74:
+l78:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (AX), Z31
@@ -915,12 +941,12 @@ l74:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l74
+	JNZ          l78
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l73
+	JNZ          l77
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l75
+	JLT          l79
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
@@ -928,9 +954,9 @@ l74:
 	VMOVUPS      Z6, (AX)
 	VMOVUPS      Z7, 64(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l76
+	JMP          l80
 
-l75:
+l79:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -945,10 +971,10 @@ l75:
 	VMOVUPS  Z7, K1, 64(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l76:
-l69:
+l80:
+l73:
 	CMPQ    R13, $+3
-	JNE     l77
+	JNE     l81
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -956,9 +982,9 @@ l69:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l78
+	JNE     l82
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l79
+	JLT     l83
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
@@ -969,9 +995,9 @@ l69:
 	VMOVUPS (AX), Z8
 	VMOVUPS 64(AX), Z9
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l80
+	JMP     l84
 
-l79:
+l83:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -989,19 +1015,19 @@ l79:
 	VMOVUPS.Z 64(AX), K1, Z9
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l80:
-l78:
+l84:
+l82:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l81:
+l85:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l82:
+l86:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (AX), Z31
@@ -1019,12 +1045,12 @@ l82:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l82
+	JNZ          l86
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l81
+	JNZ          l85
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l83
+	JLT          l87
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
@@ -1035,9 +1061,9 @@ l82:
 	VMOVUPS      Z8, (AX)
 	VMOVUPS      Z9, 64(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l84
+	JMP          l88
 
-l83:
+l87:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -1055,10 +1081,10 @@ l83:
 	VMOVUPS  Z9, K1, 64(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l84:
-l77:
+l88:
+l81:
 	CMPQ    R13, $+4
-	JNE     l85
+	JNE     l89
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -1068,9 +1094,9 @@ l77:
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l86
+	JNE     l90
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l87
+	JLT     l91
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
@@ -1084,9 +1110,9 @@ l77:
 	VMOVUPS (AX), Z10
 	VMOVUPS 64(AX), Z11
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l88
+	JMP     l92
 
-l87:
+l91:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -1107,19 +1133,19 @@ l87:
 	VMOVUPS.Z 64(AX), K1, Z11
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l88:
-l86:
+l92:
+l90:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l89:
+l93:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l90:
+l94:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (AX), Z31
@@ -1140,12 +1166,12 @@ l90:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l90
+	JNZ          l94
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l89
+	JNZ          l93
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l91
+	JLT          l95
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
@@ -1159,9 +1185,9 @@ l90:
 	VMOVUPS      Z10, (AX)
 	VMOVUPS      Z11, 64(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l92
+	JMP          l96
 
-l91:
+l95:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -1182,10 +1208,10 @@ l91:
 	VMOVUPS  Z11, K1, 64(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l92:
-l85:
+l96:
+l89:
 	CMPQ    R13, $+5
-	JNE     l93
+	JNE     l97
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -1197,9 +1223,9 @@ l85:
 	VXORPS  Z12, Z12, Z12
 	VXORPS  Z13, Z13, Z13
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l94
+	JNE     l98
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l95
+	JLT     l99
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
@@ -1216,9 +1242,9 @@ l85:
 	VMOVUPS (AX), Z12
 	VMOVUPS 64(AX), Z13
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l96
+	JMP     l100
 
-l95:
+l99:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -1242,19 +1268,19 @@ l95:
 	VMOVUPS.Z 64(AX), K1, Z13
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l96:
-l94:
+l100:
+l98:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l97:
+l101:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l98:
+l102:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VBROADCASTSS (AX), Z31
@@ -1278,12 +1304,12 @@ l98:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l98
+	JNZ          l102
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l97
+	JNZ          l101
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l99
+	JLT          l103
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
@@ -1300,9 +1326,9 @@ l98:
 	VMOVUPS      Z12, (AX)
 	VMOVUPS      Z13, 64(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l100
+	JMP          l104
 
-l99:
+l103:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -1326,15 +1352,28 @@ l99:
 	VMOVUPS  Z13, K1, 64(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l100:
-l93:
-l51:
+l104:
+l97:
+l53:
 	CMPQ panelArgs_vectors+0(DI), $+3
-	JNE  l101
+	JNE  l105
 
-l103:
-	CMPQ    R13, $+6
-	JLT     l102
+l107:
+	CMPQ R13, $+6
+	JLT  l106
+	MOVQ panelArgs_warm+0(DI), AX
+	CMPQ AX, panelArgs_warmEnd+0(DI)
+	JCC  l108
+	MOVQ panelArgs_warmLines+0(DI), CX
+
+l109:
+	PREFETCHT1 (AX)
+	ADDQ       $+64, AX
+	DECQ       CX
+	JGT        l109
+	MOVQ       AX, panelArgs_warm+0(DI)
+
+l108:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -1354,9 +1393,9 @@ l103:
 	VXORPS  Z20, Z20, Z20
 	VXORPS  Z21, Z21, Z21
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l104
+	JNE     l110
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l105
+	JLT     l111
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
@@ -1382,9 +1421,9 @@ l103:
 	VMOVUPS 64(AX), Z20
 	VMOVUPS 128(AX), Z21
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l106
+	JMP     l112
 
-l105:
+l111:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -1417,19 +1456,19 @@ l105:
 	VMOVUPS.Z 128(AX), K1, Z21
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l106:
-l104:
+l112:
+l110:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l107:
+l113:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l108:
+l114:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VMOVUPS      128(SI), Z2
@@ -1463,12 +1502,12 @@ l108:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l108
+	JNZ          l114
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l107
+	JNZ          l113
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l109
+	JLT          l115
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
@@ -1494,9 +1533,9 @@ l108:
 	VMOVUPS      Z20, 64(AX)
 	VMOVUPS      Z21, 128(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l110
+	JMP          l116
 
-l109:
+l115:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -1529,32 +1568,32 @@ l109:
 	VMOVUPS  Z21, K1, 128(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l110:
+l116:
 	LEAQ   (R8)(R8*2), AX
 	LEAQ   (R11)(AX*2), R11
 	IMUL3Q $+6, panelArgs_cRow+0(DI), AX
 	ADDQ   AX, R12
 	SUBQ   $+6, R13
-	JMP    l103
+	JMP    l107
 
-l102:
+l106:
 	CMPQ    R13, $+1
-	JNE     l111
+	JNE     l117
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l112
+	JNE     l118
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l113
+	JLT     l119
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
 	VMOVUPS 128(AX), Z6
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l114
+	JMP     l120
 
-l113:
+l119:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -1567,19 +1606,19 @@ l113:
 	VMOVUPS.Z 128(AX), K1, Z6
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l114:
-l112:
+l120:
+l118:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l115:
+l121:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l116:
+l122:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VMOVUPS      128(SI), Z2
@@ -1593,20 +1632,20 @@ l116:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l116
+	JNZ          l122
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l115
+	JNZ          l121
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l117
+	JLT          l123
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
 	VMOVUPS      Z6, 128(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l118
+	JMP          l124
 
-l117:
+l123:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -1619,10 +1658,10 @@ l117:
 	VMOVUPS  Z6, K1, 128(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l118:
-l111:
+l124:
+l117:
 	CMPQ    R13, $+2
-	JNE     l119
+	JNE     l125
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -1630,9 +1669,9 @@ l111:
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l120
+	JNE     l126
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l121
+	JLT     l127
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
@@ -1642,9 +1681,9 @@ l111:
 	VMOVUPS 64(AX), Z8
 	VMOVUPS 128(AX), Z9
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l122
+	JMP     l128
 
-l121:
+l127:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -1661,19 +1700,19 @@ l121:
 	VMOVUPS.Z 128(AX), K1, Z9
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l122:
-l120:
+l128:
+l126:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l123:
+l129:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l124:
+l130:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VMOVUPS      128(SI), Z2
@@ -1691,12 +1730,12 @@ l124:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l124
+	JNZ          l130
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l123
+	JNZ          l129
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l125
+	JLT          l131
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
@@ -1706,9 +1745,9 @@ l124:
 	VMOVUPS      Z8, 64(AX)
 	VMOVUPS      Z9, 128(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l126
+	JMP          l132
 
-l125:
+l131:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -1725,10 +1764,10 @@ l125:
 	VMOVUPS  Z9, K1, 128(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l126:
-l119:
+l132:
+l125:
 	CMPQ    R13, $+3
-	JNE     l127
+	JNE     l133
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -1739,9 +1778,9 @@ l119:
 	VXORPS  Z11, Z11, Z11
 	VXORPS  Z12, Z12, Z12
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l128
+	JNE     l134
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l129
+	JLT     l135
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
@@ -1755,9 +1794,9 @@ l119:
 	VMOVUPS 64(AX), Z11
 	VMOVUPS 128(AX), Z12
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l130
+	JMP     l136
 
-l129:
+l135:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -1778,19 +1817,19 @@ l129:
 	VMOVUPS.Z 128(AX), K1, Z12
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l130:
-l128:
+l136:
+l134:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l131:
+l137:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l132:
+l138:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VMOVUPS      128(SI), Z2
@@ -1812,12 +1851,12 @@ l132:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l132
+	JNZ          l138
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l131
+	JNZ          l137
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l133
+	JLT          l139
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
@@ -1831,9 +1870,9 @@ l132:
 	VMOVUPS      Z11, 64(AX)
 	VMOVUPS      Z12, 128(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l134
+	JMP          l140
 
-l133:
+l139:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -1854,10 +1893,10 @@ l133:
 	VMOVUPS  Z12, K1, 128(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l134:
-l127:
+l140:
+l133:
 	CMPQ    R13, $+4
-	JNE     l135
+	JNE     l141
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -1871,9 +1910,9 @@ l127:
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l136
+	JNE     l142
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l137
+	JLT     l143
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
@@ -1891,9 +1930,9 @@ l127:
 	VMOVUPS 64(AX), Z14
 	VMOVUPS 128(AX), Z15
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l138
+	JMP     l144
 
-l137:
+l143:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -1918,19 +1957,19 @@ l137:
 	VMOVUPS.Z 128(AX), K1, Z15
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l138:
-l136:
+l144:
+l142:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l139:
+l145:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l140:
+l146:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VMOVUPS      128(SI), Z2
@@ -1956,12 +1995,12 @@ l140:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l140
+	JNZ          l146
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l139
+	JNZ          l145
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l141
+	JLT          l147
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
@@ -1979,9 +2018,9 @@ l140:
 	VMOVUPS      Z14, 64(AX)
 	VMOVUPS      Z15, 128(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l142
+	JMP          l148
 
-l141:
+l147:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -2006,10 +2045,10 @@ l141:
 	VMOVUPS  Z15, K1, 128(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l142:
-l135:
+l148:
+l141:
 	CMPQ    R13, $+5
-	JNE     l143
+	JNE     l149
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -2026,9 +2065,9 @@ l135:
 	VXORPS  Z17, Z17, Z17
 	VXORPS  Z18, Z18, Z18
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l144
+	JNE     l150
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l145
+	JLT     l151
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
@@ -2050,9 +2089,9 @@ l135:
 	VMOVUPS 64(AX), Z17
 	VMOVUPS 128(AX), Z18
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l146
+	JMP     l152
 
-l145:
+l151:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -2081,19 +2120,19 @@ l145:
 	VMOVUPS.Z 128(AX), K1, Z18
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l146:
-l144:
+l152:
+l150:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l147:
+l153:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l148:
+l154:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VMOVUPS      128(SI), Z2
@@ -2123,12 +2162,12 @@ l148:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l148
+	JNZ          l154
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l147
+	JNZ          l153
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l149
+	JLT          l155
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
@@ -2150,9 +2189,9 @@ l148:
 	VMOVUPS      Z17, 64(AX)
 	VMOVUPS      Z18, 128(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l150
+	JMP          l156
 
-l149:
+l155:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -2181,15 +2220,28 @@ l149:
 	VMOVUPS  Z18, K1, 128(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l150:
-l143:
-l101:
+l156:
+l149:
+l105:
 	CMPQ panelArgs_vectors+0(DI), $+4
-	JNE  l151
+	JNE  l157
 
-l153:
-	CMPQ    R13, $+6
-	JLT     l152
+l159:
+	CMPQ R13, $+6
+	JLT  l158
+	MOVQ panelArgs_warm+0(DI), AX
+	CMPQ AX, panelArgs_warmEnd+0(DI)
+	JCC  l160
+	MOVQ panelArgs_warmLines+0(DI), CX
+
+l161:
+	PREFETCHT1 (AX)
+	ADDQ       $+64, AX
+	DECQ       CX
+	JGT        l161
+	MOVQ       AX, panelArgs_warm+0(DI)
+
+l160:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -2215,9 +2267,9 @@ l153:
 	VXORPS  Z26, Z26, Z26
 	VXORPS  Z27, Z27, Z27
 	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l154
+	JNE     l162
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l155
+	JLT     l163
 	MOVQ    R12, AX
 	VMOVUPS (AX), Z4
 	VMOVUPS 64(AX), Z5
@@ -2249,9 +2301,9 @@ l153:
 	VMOVUPS 128(AX), Z26
 	VMOVUPS 192(AX), Z27
 	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l156
+	JMP     l164
 
-l155:
+l163:
 	MOVQ      panelArgs_lastLanes+0(DI), AX
 	LEAQ      ·laneMasks+64(SB), BX
 	NEGQ      AX
@@ -2290,19 +2342,19 @@ l155:
 	VMOVUPS.Z 192(AX), K1, Z27
 	ADDQ      panelArgs_cRow+0(DI), AX
 
-l156:
-l154:
+l164:
+l162:
 	MOVQ R11, AX
 	MOVQ panelArgs_b+0(DI), SI
 	MOVQ panelArgs_runs+0(DI), DX
 
-l157:
+l165:
 	LEAQ    (AX)(R8*2), BX
 	ADDQ    R8, BX
 	MOVQ    panelArgs_k+0(DI), CX
 	PCALIGN $+32
 
-l158:
+l166:
 	VMOVUPS      (SI), Z0
 	VMOVUPS      64(SI), Z1
 	VMOVUPS      128(SI), Z2
@@ -2343,12 +2395,12 @@ l158:
 	ADDQ         R9, BX
 	ADDQ         R10, SI
 	DECQ         CX
-	JNZ          l158
+	JNZ          l166
 	ADDQ         panelArgs_aSkip+0(DI), AX
 	DECQ         DX
-	JNZ          l157
+	JNZ          l165
 	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l159
+	JLT          l167
 	MOVQ         R12, AX
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z5, 64(AX)
@@ -2380,9 +2432,9 @@ l158:
 	VMOVUPS      Z26, 128(AX)
 	VMOVUPS      Z27, 192(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l160
+	JMP          l168
 
-l159:
+l167:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -2421,115 +2473,21 @@ l159:
 	VMOVUPS  Z27, K1, 192(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l160:
+l168:
 	LEAQ   (R8)(R8*2), AX
 	LEAQ   (R11)(AX*2), R11
 	IMUL3Q $+6, panelArgs_cRow+0(DI), AX
 	ADDQ   AX, R12
 	SUBQ   $+6, R13
-	JMP    l153
+	JMP    l159
 
-l152:
+l158:
 	CMPQ    R13, $+1
-	JNE     l161
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	CMPQ    panelArgs_add+0(DI), $+1
-	JNE     l162
-	CMPQ    panelArgs_lastLanes+0(DI), $+16
-	JLT     l163
-	MOVQ    R12, AX
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS 128(AX), Z6
-	VMOVUPS 192(AX), Z7
-	ADDQ    panelArgs_cRow+0(DI), AX
-	JMP     l164
-
-l163:
-	MOVQ      panelArgs_lastLanes+0(DI), AX
-	LEAQ      ·laneMasks+64(SB), BX
-	NEGQ      AX
-	LEAQ      (BX)(AX*4), BX
-	VMOVUPS   (BX), Z31
-	VPMOVD2M  Z31, K1
-	MOVQ      R12, AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS   64(AX), Z5
-	VMOVUPS   128(AX), Z6
-	VMOVUPS.Z 192(AX), K1, Z7
-	ADDQ      panelArgs_cRow+0(DI), AX
-
-l164:
-l162:
-	MOVQ R11, AX
-	MOVQ panelArgs_b+0(DI), SI
-	MOVQ panelArgs_runs+0(DI), DX
-
-l165:
-	LEAQ    (AX)(R8*2), BX
-	ADDQ    R8, BX
-	MOVQ    panelArgs_k+0(DI), CX
-	PCALIGN $+32
-
-l166:
-	VMOVUPS      (SI), Z0
-	VMOVUPS      64(SI), Z1
-	VMOVUPS      128(SI), Z2
-	VMOVUPS      192(SI), Z3
-	VBROADCASTSS (AX), Z31
-	VFMADD231PS  Z0, Z31, Z4
-	VFMADD231PS  Z1, Z31, Z5
-	VFMADD231PS  Z2, Z31, Z6
-	VFMADD231PS  Z3, Z31, Z7
-	PREFETCHT1   (R14)
-	ADDQ         R15, R14
-	ADDQ         R9, AX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	DECQ         CX
-	JNZ          l166
-	ADDQ         panelArgs_aSkip+0(DI), AX
-	DECQ         DX
-	JNZ          l165
-	CMPQ         panelArgs_lastLanes+0(DI), $+16
-	JLT          l167
-	MOVQ         R12, AX
-	VMOVUPS      Z4, (AX)
-	VMOVUPS      Z5, 64(AX)
-	VMOVUPS      Z6, 128(AX)
-	VMOVUPS      Z7, 192(AX)
-	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l168
-
-l167:
-	MOVQ     panelArgs_lastLanes+0(DI), AX
-	LEAQ     ·laneMasks+64(SB), BX
-	NEGQ     AX
-	LEAQ     (BX)(AX*4), BX
-	VMOVUPS  (BX), Z31
-	VPMOVD2M Z31, K1
-	MOVQ     R12, AX
-	VMOVUPS  Z4, (AX)
-	VMOVUPS  Z5, 64(AX)
-	VMOVUPS  Z6, 128(AX)
-	VMOVUPS  Z7, K1, 192(AX)
-	ADDQ     panelArgs_cRow+0(DI), AX
-
-l168:
-l161:
-	CMPQ    R13, $+2
 	JNE     l169
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
 	CMPQ    panelArgs_add+0(DI), $+1
 	JNE     l170
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
@@ -2539,11 +2497,6 @@ l161:
 	VMOVUPS 64(AX), Z5
 	VMOVUPS 128(AX), Z6
 	VMOVUPS 192(AX), Z7
-	ADDQ    panelArgs_cRow+0(DI), AX
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS 128(AX), Z10
-	VMOVUPS 192(AX), Z11
 	ADDQ    panelArgs_cRow+0(DI), AX
 	JMP     l172
 
@@ -2559,11 +2512,6 @@ l171:
 	VMOVUPS   64(AX), Z5
 	VMOVUPS   128(AX), Z6
 	VMOVUPS.Z 192(AX), K1, Z7
-	ADDQ      panelArgs_cRow+0(DI), AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS   64(AX), Z9
-	VMOVUPS   128(AX), Z10
-	VMOVUPS.Z 192(AX), K1, Z11
 	ADDQ      panelArgs_cRow+0(DI), AX
 
 l172:
@@ -2588,11 +2536,6 @@ l174:
 	VFMADD231PS  Z1, Z31, Z5
 	VFMADD231PS  Z2, Z31, Z6
 	VFMADD231PS  Z3, Z31, Z7
-	VBROADCASTSS (AX)(R8*1), Z31
-	VFMADD231PS  Z0, Z31, Z8
-	VFMADD231PS  Z1, Z31, Z9
-	VFMADD231PS  Z2, Z31, Z10
-	VFMADD231PS  Z3, Z31, Z11
 	PREFETCHT1   (R14)
 	ADDQ         R15, R14
 	ADDQ         R9, AX
@@ -2611,11 +2554,6 @@ l174:
 	VMOVUPS      Z6, 128(AX)
 	VMOVUPS      Z7, 192(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	VMOVUPS      Z8, (AX)
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      Z10, 128(AX)
-	VMOVUPS      Z11, 192(AX)
-	ADDQ         panelArgs_cRow+0(DI), AX
 	JMP          l176
 
 l175:
@@ -2631,15 +2569,10 @@ l175:
 	VMOVUPS  Z6, 128(AX)
 	VMOVUPS  Z7, K1, 192(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
-	VMOVUPS  Z8, (AX)
-	VMOVUPS  Z9, 64(AX)
-	VMOVUPS  Z10, 128(AX)
-	VMOVUPS  Z11, K1, 192(AX)
-	ADDQ     panelArgs_cRow+0(DI), AX
 
 l176:
 l169:
-	CMPQ    R13, $+3
+	CMPQ    R13, $+2
 	JNE     l177
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -2649,10 +2582,6 @@ l169:
 	VXORPS  Z9, Z9, Z9
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
 	CMPQ    panelArgs_add+0(DI), $+1
 	JNE     l178
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
@@ -2667,11 +2596,6 @@ l169:
 	VMOVUPS 64(AX), Z9
 	VMOVUPS 128(AX), Z10
 	VMOVUPS 192(AX), Z11
-	ADDQ    panelArgs_cRow+0(DI), AX
-	VMOVUPS (AX), Z12
-	VMOVUPS 64(AX), Z13
-	VMOVUPS 128(AX), Z14
-	VMOVUPS 192(AX), Z15
 	ADDQ    panelArgs_cRow+0(DI), AX
 	JMP     l180
 
@@ -2692,11 +2616,6 @@ l179:
 	VMOVUPS   64(AX), Z9
 	VMOVUPS   128(AX), Z10
 	VMOVUPS.Z 192(AX), K1, Z11
-	ADDQ      panelArgs_cRow+0(DI), AX
-	VMOVUPS   (AX), Z12
-	VMOVUPS   64(AX), Z13
-	VMOVUPS   128(AX), Z14
-	VMOVUPS.Z 192(AX), K1, Z15
 	ADDQ      panelArgs_cRow+0(DI), AX
 
 l180:
@@ -2726,11 +2645,6 @@ l182:
 	VFMADD231PS  Z1, Z31, Z9
 	VFMADD231PS  Z2, Z31, Z10
 	VFMADD231PS  Z3, Z31, Z11
-	VBROADCASTSS (AX)(R8*2), Z31
-	VFMADD231PS  Z0, Z31, Z12
-	VFMADD231PS  Z1, Z31, Z13
-	VFMADD231PS  Z2, Z31, Z14
-	VFMADD231PS  Z3, Z31, Z15
 	PREFETCHT1   (R14)
 	ADDQ         R15, R14
 	ADDQ         R9, AX
@@ -2754,11 +2668,6 @@ l182:
 	VMOVUPS      Z10, 128(AX)
 	VMOVUPS      Z11, 192(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	VMOVUPS      Z12, (AX)
-	VMOVUPS      Z13, 64(AX)
-	VMOVUPS      Z14, 128(AX)
-	VMOVUPS      Z15, 192(AX)
-	ADDQ         panelArgs_cRow+0(DI), AX
 	JMP          l184
 
 l183:
@@ -2779,15 +2688,10 @@ l183:
 	VMOVUPS  Z10, 128(AX)
 	VMOVUPS  Z11, K1, 192(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
-	VMOVUPS  Z12, (AX)
-	VMOVUPS  Z13, 64(AX)
-	VMOVUPS  Z14, 128(AX)
-	VMOVUPS  Z15, K1, 192(AX)
-	ADDQ     panelArgs_cRow+0(DI), AX
 
 l184:
 l177:
-	CMPQ    R13, $+4
+	CMPQ    R13, $+3
 	JNE     l185
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -2801,10 +2705,6 @@ l177:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
 	CMPQ    panelArgs_add+0(DI), $+1
 	JNE     l186
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
@@ -2824,11 +2724,6 @@ l177:
 	VMOVUPS 64(AX), Z13
 	VMOVUPS 128(AX), Z14
 	VMOVUPS 192(AX), Z15
-	ADDQ    panelArgs_cRow+0(DI), AX
-	VMOVUPS (AX), Z16
-	VMOVUPS 64(AX), Z17
-	VMOVUPS 128(AX), Z18
-	VMOVUPS 192(AX), Z19
 	ADDQ    panelArgs_cRow+0(DI), AX
 	JMP     l188
 
@@ -2854,11 +2749,6 @@ l187:
 	VMOVUPS   64(AX), Z13
 	VMOVUPS   128(AX), Z14
 	VMOVUPS.Z 192(AX), K1, Z15
-	ADDQ      panelArgs_cRow+0(DI), AX
-	VMOVUPS   (AX), Z16
-	VMOVUPS   64(AX), Z17
-	VMOVUPS   128(AX), Z18
-	VMOVUPS.Z 192(AX), K1, Z19
 	ADDQ      panelArgs_cRow+0(DI), AX
 
 l188:
@@ -2893,11 +2783,6 @@ l190:
 	VFMADD231PS  Z1, Z31, Z13
 	VFMADD231PS  Z2, Z31, Z14
 	VFMADD231PS  Z3, Z31, Z15
-	VBROADCASTSS (BX), Z31
-	VFMADD231PS  Z0, Z31, Z16
-	VFMADD231PS  Z1, Z31, Z17
-	VFMADD231PS  Z2, Z31, Z18
-	VFMADD231PS  Z3, Z31, Z19
 	PREFETCHT1   (R14)
 	ADDQ         R15, R14
 	ADDQ         R9, AX
@@ -2926,11 +2811,6 @@ l190:
 	VMOVUPS      Z14, 128(AX)
 	VMOVUPS      Z15, 192(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	VMOVUPS      Z16, (AX)
-	VMOVUPS      Z17, 64(AX)
-	VMOVUPS      Z18, 128(AX)
-	VMOVUPS      Z19, 192(AX)
-	ADDQ         panelArgs_cRow+0(DI), AX
 	JMP          l192
 
 l191:
@@ -2956,15 +2836,10 @@ l191:
 	VMOVUPS  Z14, 128(AX)
 	VMOVUPS  Z15, K1, 192(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
-	VMOVUPS  Z16, (AX)
-	VMOVUPS  Z17, 64(AX)
-	VMOVUPS  Z18, 128(AX)
-	VMOVUPS  Z19, K1, 192(AX)
-	ADDQ     panelArgs_cRow+0(DI), AX
 
 l192:
 l185:
-	CMPQ    R13, $+5
+	CMPQ    R13, $+4
 	JNE     l193
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -2982,10 +2857,6 @@ l185:
 	VXORPS  Z17, Z17, Z17
 	VXORPS  Z18, Z18, Z18
 	VXORPS  Z19, Z19, Z19
-	VXORPS  Z20, Z20, Z20
-	VXORPS  Z21, Z21, Z21
-	VXORPS  Z22, Z22, Z22
-	VXORPS  Z23, Z23, Z23
 	CMPQ    panelArgs_add+0(DI), $+1
 	JNE     l194
 	CMPQ    panelArgs_lastLanes+0(DI), $+16
@@ -3010,11 +2881,6 @@ l185:
 	VMOVUPS 64(AX), Z17
 	VMOVUPS 128(AX), Z18
 	VMOVUPS 192(AX), Z19
-	ADDQ    panelArgs_cRow+0(DI), AX
-	VMOVUPS (AX), Z20
-	VMOVUPS 64(AX), Z21
-	VMOVUPS 128(AX), Z22
-	VMOVUPS 192(AX), Z23
 	ADDQ    panelArgs_cRow+0(DI), AX
 	JMP     l196
 
@@ -3045,11 +2911,6 @@ l195:
 	VMOVUPS   64(AX), Z17
 	VMOVUPS   128(AX), Z18
 	VMOVUPS.Z 192(AX), K1, Z19
-	ADDQ      panelArgs_cRow+0(DI), AX
-	VMOVUPS   (AX), Z20
-	VMOVUPS   64(AX), Z21
-	VMOVUPS   128(AX), Z22
-	VMOVUPS.Z 192(AX), K1, Z23
 	ADDQ      panelArgs_cRow+0(DI), AX
 
 l196:
@@ -3089,11 +2950,6 @@ l198:
 	VFMADD231PS  Z1, Z31, Z17
 	VFMADD231PS  Z2, Z31, Z18
 	VFMADD231PS  Z3, Z31, Z19
-	VBROADCASTSS (BX)(R8*1), Z31
-	VFMADD231PS  Z0, Z31, Z20
-	VFMADD231PS  Z1, Z31, Z21
-	VFMADD231PS  Z2, Z31, Z22
-	VFMADD231PS  Z3, Z31, Z23
 	PREFETCHT1   (R14)
 	ADDQ         R15, R14
 	ADDQ         R9, AX
@@ -3127,14 +2983,210 @@ l198:
 	VMOVUPS      Z18, 128(AX)
 	VMOVUPS      Z19, 192(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
+	JMP          l200
+
+l199:
+	MOVQ     panelArgs_lastLanes+0(DI), AX
+	LEAQ     ·laneMasks+64(SB), BX
+	NEGQ     AX
+	LEAQ     (BX)(AX*4), BX
+	VMOVUPS  (BX), Z31
+	VPMOVD2M Z31, K1
+	MOVQ     R12, AX
+	VMOVUPS  Z4, (AX)
+	VMOVUPS  Z5, 64(AX)
+	VMOVUPS  Z6, 128(AX)
+	VMOVUPS  Z7, K1, 192(AX)
+	ADDQ     panelArgs_cRow+0(DI), AX
+	VMOVUPS  Z8, (AX)
+	VMOVUPS  Z9, 64(AX)
+	VMOVUPS  Z10, 128(AX)
+	VMOVUPS  Z11, K1, 192(AX)
+	ADDQ     panelArgs_cRow+0(DI), AX
+	VMOVUPS  Z12, (AX)
+	VMOVUPS  Z13, 64(AX)
+	VMOVUPS  Z14, 128(AX)
+	VMOVUPS  Z15, K1, 192(AX)
+	ADDQ     panelArgs_cRow+0(DI), AX
+	VMOVUPS  Z16, (AX)
+	VMOVUPS  Z17, 64(AX)
+	VMOVUPS  Z18, 128(AX)
+	VMOVUPS  Z19, K1, 192(AX)
+	ADDQ     panelArgs_cRow+0(DI), AX
+
+l200:
+l193:
+	CMPQ    R13, $+5
+	JNE     l201
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	VXORPS  Z18, Z18, Z18
+	VXORPS  Z19, Z19, Z19
+	VXORPS  Z20, Z20, Z20
+	VXORPS  Z21, Z21, Z21
+	VXORPS  Z22, Z22, Z22
+	VXORPS  Z23, Z23, Z23
+	CMPQ    panelArgs_add+0(DI), $+1
+	JNE     l202
+	CMPQ    panelArgs_lastLanes+0(DI), $+16
+	JLT     l203
+	MOVQ    R12, AX
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	VMOVUPS 128(AX), Z6
+	VMOVUPS 192(AX), Z7
+	ADDQ    panelArgs_cRow+0(DI), AX
+	VMOVUPS (AX), Z8
+	VMOVUPS 64(AX), Z9
+	VMOVUPS 128(AX), Z10
+	VMOVUPS 192(AX), Z11
+	ADDQ    panelArgs_cRow+0(DI), AX
+	VMOVUPS (AX), Z12
+	VMOVUPS 64(AX), Z13
+	VMOVUPS 128(AX), Z14
+	VMOVUPS 192(AX), Z15
+	ADDQ    panelArgs_cRow+0(DI), AX
+	VMOVUPS (AX), Z16
+	VMOVUPS 64(AX), Z17
+	VMOVUPS 128(AX), Z18
+	VMOVUPS 192(AX), Z19
+	ADDQ    panelArgs_cRow+0(DI), AX
+	VMOVUPS (AX), Z20
+	VMOVUPS 64(AX), Z21
+	VMOVUPS 128(AX), Z22
+	VMOVUPS 192(AX), Z23
+	ADDQ    panelArgs_cRow+0(DI), AX
+	JMP     l204
+
+l203:
+	MOVQ      panelArgs_lastLanes+0(DI), AX
+	LEAQ      ·laneMasks+64(SB), BX
+	NEGQ      AX
+	LEAQ      (BX)(AX*4), BX
+	VMOVUPS   (BX), Z31
+	VPMOVD2M  Z31, K1
+	MOVQ      R12, AX
+	VMOVUPS   (AX), Z4
+	VMOVUPS   64(AX), Z5
+	VMOVUPS   128(AX), Z6
+	VMOVUPS.Z 192(AX), K1, Z7
+	ADDQ      panelArgs_cRow+0(DI), AX
+	VMOVUPS   (AX), Z8
+	VMOVUPS   64(AX), Z9
+	VMOVUPS   128(AX), Z10
+	VMOVUPS.Z 192(AX), K1, Z11
+	ADDQ      panelArgs_cRow+0(DI), AX
+	VMOVUPS   (AX), Z12
+	VMOVUPS   64(AX), Z13
+	VMOVUPS   128(AX), Z14
+	VMOVUPS.Z 192(AX), K1, Z15
+	ADDQ      panelArgs_cRow+0(DI), AX
+	VMOVUPS   (AX), Z16
+	VMOVUPS   64(AX), Z17
+	VMOVUPS   128(AX), Z18
+	VMOVUPS.Z 192(AX), K1, Z19
+	ADDQ      panelArgs_cRow+0(DI), AX
+	VMOVUPS   (AX), Z20
+	VMOVUPS   64(AX), Z21
+	VMOVUPS   128(AX), Z22
+	VMOVUPS.Z 192(AX), K1, Z23
+	ADDQ      panelArgs_cRow+0(DI), AX
+
+l204:
+l202:
+	MOVQ R11, AX
+	MOVQ panelArgs_b+0(DI), SI
+	MOVQ panelArgs_runs+0(DI), DX
+
+l205:
+	LEAQ    (AX)(R8*2), BX
+	ADDQ    R8, BX
+	MOVQ    panelArgs_k+0(DI), CX
+	PCALIGN $+32
+
+l206:
+	VMOVUPS      (SI), Z0
+	VMOVUPS      64(SI), Z1
+	VMOVUPS      128(SI), Z2
+	VMOVUPS      192(SI), Z3
+	VBROADCASTSS (AX), Z31
+	VFMADD231PS  Z0, Z31, Z4
+	VFMADD231PS  Z1, Z31, Z5
+	VFMADD231PS  Z2, Z31, Z6
+	VFMADD231PS  Z3, Z31, Z7
+	VBROADCASTSS (AX)(R8*1), Z31
+	VFMADD231PS  Z0, Z31, Z8
+	VFMADD231PS  Z1, Z31, Z9
+	VFMADD231PS  Z2, Z31, Z10
+	VFMADD231PS  Z3, Z31, Z11
+	VBROADCASTSS (AX)(R8*2), Z31
+	VFMADD231PS  Z0, Z31, Z12
+	VFMADD231PS  Z1, Z31, Z13
+	VFMADD231PS  Z2, Z31, Z14
+	VFMADD231PS  Z3, Z31, Z15
+	VBROADCASTSS (BX), Z31
+	VFMADD231PS  Z0, Z31, Z16
+	VFMADD231PS  Z1, Z31, Z17
+	VFMADD231PS  Z2, Z31, Z18
+	VFMADD231PS  Z3, Z31, Z19
+	VBROADCASTSS (BX)(R8*1), Z31
+	VFMADD231PS  Z0, Z31, Z20
+	VFMADD231PS  Z1, Z31, Z21
+	VFMADD231PS  Z2, Z31, Z22
+	VFMADD231PS  Z3, Z31, Z23
+	PREFETCHT1   (R14)
+	ADDQ         R15, R14
+	ADDQ         R9, AX
+	ADDQ         R9, BX
+	ADDQ         R10, SI
+	DECQ         CX
+	JNZ          l206
+	ADDQ         panelArgs_aSkip+0(DI), AX
+	DECQ         DX
+	JNZ          l205
+	CMPQ         panelArgs_lastLanes+0(DI), $+16
+	JLT          l207
+	MOVQ         R12, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         panelArgs_cRow+0(DI), AX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      Z10, 128(AX)
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         panelArgs_cRow+0(DI), AX
+	VMOVUPS      Z12, (AX)
+	VMOVUPS      Z13, 64(AX)
+	VMOVUPS      Z14, 128(AX)
+	VMOVUPS      Z15, 192(AX)
+	ADDQ         panelArgs_cRow+0(DI), AX
+	VMOVUPS      Z16, (AX)
+	VMOVUPS      Z17, 64(AX)
+	VMOVUPS      Z18, 128(AX)
+	VMOVUPS      Z19, 192(AX)
+	ADDQ         panelArgs_cRow+0(DI), AX
 	VMOVUPS      Z20, (AX)
 	VMOVUPS      Z21, 64(AX)
 	VMOVUPS      Z22, 128(AX)
 	VMOVUPS      Z23, 192(AX)
 	ADDQ         panelArgs_cRow+0(DI), AX
-	JMP          l200
+	JMP          l208
 
-l199:
+l207:
 	MOVQ     panelArgs_lastLanes+0(DI), AX
 	LEAQ     ·laneMasks+64(SB), BX
 	NEGQ     AX
@@ -3168,9 +3220,9 @@ l199:
 	VMOVUPS  Z23, K1, 192(AX)
 	ADDQ     panelArgs_cRow+0(DI), AX
 
-l200:
-l193:
-l151:
+l208:
+l201:
+l157:
 	VZEROUPPER
 	RET
 
@@ -3190,7 +3242,7 @@ TEXT ·winogradInputAVX512(SB), $2432-8
 	MOVQ    transformArgs_planeStep+0(DI), R11
 	LEAQ    ·laneMasks+64(SB), R13
 
-l201:
+l209:
 	MOVQ transformArgs_tiles+0(DI), AX
 	MOVQ tile_offset+0(AX), SI
 	MOVQ tile_inside+0(AX), R12
@@ -3198,7 +3250,7 @@ l201:
 	MOVQ transformArgs_planes+0(DI), R10
 	MOVQ transformArgs_channels+0(DI), R14
 
-l202:
+l210:
 	MOVQ        SI, AX
 	MOVQ        AX, BX
 	ADDQ        R8, AX
@@ -3714,15 +3766,15 @@ l202:
 	ADDQ        $+64, SI
 	ADDQ        $+64, R10
 	SUBQ        $+16, R14
-	JGT         l202
+	JGT         l210
 	DECQ        transformArgs_count+0(DI)
-	JZ          l203
+	JZ          l211
 	MOVQ        transformArgs_tileStep+0(DI), AX
 	ADDQ        AX, transformArgs_planes+0(DI)
 	ADDQ        $+16, transformArgs_tiles+0(DI)
-	JMP         l201
+	JMP         l209
 
-l203:
+l211:
 	VZEROUPPER
 	RET
 
@@ -3742,7 +3794,7 @@ TEXT ·winogradOutputAVX512(SB), $2432-8
 	MOVQ    transformArgs_planeStep+0(DI), R11
 	LEAQ    2304(R15), R13
 
-l204:
+l212:
 	MOVQ transformArgs_tiles+0(DI), AX
 	MOVQ tile_offset+0(AX), SI
 	MOVQ tile_inside+0(AX), R12
@@ -3750,7 +3802,7 @@ l204:
 	MOVQ transformArgs_planes+0(DI), R10
 	MOVQ transformArgs_channels+0(DI), R14
 
-l205:
+l213:
 	MOVQ        R10, DX
 	VMOVUPS     (DX), Z0
 	ADDQ        R11, DX
@@ -3909,7 +3961,7 @@ l205:
 	VMOVAPS     Z6, 1088(R15)
 	VMOVAPS     Z5, 1472(R15)
 	CMPQ        R14, $+16
-	JLT         l206
+	JLT         l214
 	MOVQ        SI, AX
 	VMOVAPS     Z15, Z0
 	VMOVAPS     Z16, Z1
@@ -4059,9 +4111,9 @@ l205:
 	BTQ         $0x15, R12
 	CMOVQCC     R13, CX
 	VMOVUPS     Z5, (CX)
-	JMP         l207
+	JMP         l215
 
-l206:
+l214:
 	MOVQ        R14, AX
 	LEAQ        ·laneMasks+64(SB), BX
 	NEGQ        AX
@@ -4218,19 +4270,19 @@ l206:
 	CMOVQCC     R13, CX
 	VMOVUPS     Z5, K1, (CX)
 
-l207:
+l215:
 	ADDQ $+64, SI
 	ADDQ $+64, R10
 	SUBQ $+16, R14
-	JGT  l205
+	JGT  l213
 	DECQ transformArgs_count+0(DI)
-	JZ   l208
+	JZ   l216
 	MOVQ transformArgs_tileStep+0(DI), AX
 	ADDQ AX, transformArgs_planes+0(DI)
 	ADDQ $+16, transformArgs_tiles+0(DI)
-	JMP  l204
+	JMP  l212
 
-l208:
+l216:
 	VZEROUPPER
 	RET
 
@@ -4250,7 +4302,7 @@ TEXT ·winogradOutputGradientAVX512(SB), $2432-8
 	MOVQ    transformArgs_planeStep+0(DI), R11
 	LEAQ    ·laneMasks+64(SB), R13
 
-l209:
+l217:
 	MOVQ transformArgs_tiles+0(DI), AX
 	MOVQ tile_offset+0(AX), SI
 	MOVQ tile_inside+0(AX), R12
@@ -4258,7 +4310,7 @@ l209:
 	MOVQ transformArgs_planes+0(DI), R10
 	MOVQ transformArgs_channels+0(DI), R14
 
-l210:
+l218:
 	MOVQ        SI, AX
 	MOVQ        AX, BX
 	ADDQ        R8, AX
@@ -4578,20 +4630,20 @@ l210:
 	ADDQ        $+64, SI
 	ADDQ        $+64, R10
 	SUBQ        $+16, R14
-	JGT         l210
+	JGT         l218
 	DECQ        transformArgs_count+0(DI)
-	JZ          l211
+	JZ          l219
 	MOVQ        transformArgs_tileStep+0(DI), AX
 	ADDQ        AX, transformArgs_planes+0(DI)
 	ADDQ        $+16, transformArgs_tiles+0(DI)
-	JMP         l209
+	JMP         l217
 
-l211:
+l219:
 	VZEROUPPER
 	RET
 
 // func winogradFilterAVX512(args *byte)
-// Requires: AVX, AVX512F, CMOV
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·winogradFilterAVX512(SB), $2432-8
 	MOVQ    args+0(FP), DI
 	LEAQ    64(SP), R15
@@ -4606,7 +4658,7 @@ TEXT ·winogradFilterAVX512(SB), $2432-8
 	MOVQ    transformArgs_planeStep+0(DI), R11
 	LEAQ    ·laneMasks+64(SB), R13
 
-l212:
+l220:
 	MOVQ transformArgs_tiles+0(DI), AX
 	MOVQ tile_offset+0(AX), SI
 	MOVQ tile_inside+0(AX), R12
@@ -4614,7 +4666,7 @@ l212:
 	MOVQ transformArgs_planes+0(DI), R10
 	MOVQ transformArgs_channels+0(DI), R14
 
-l213:
+l221:
 	MOVQ        SI, AX
 	MOVQ        AX, BX
 	ADDQ        R8, AX
@@ -4739,16 +4791,22 @@ l213:
 	VMULPS      constants<>+448(SB), Z5, Z5
 	VMULPS      constants<>+512(SB), Z0, Z0
 	VMOVUPS     Z0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVAPS     Z16, Z0
 	VMOVAPS     Z22, Z1
@@ -4767,16 +4825,22 @@ l213:
 	VMULPS      constants<>+448(SB), Z5, Z5
 	VMULPS      constants<>+512(SB), Z0, Z0
 	VMOVUPS     Z0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVAPS     Z17, Z0
 	VMOVAPS     Z23, Z1
@@ -4795,16 +4859,22 @@ l213:
 	VMULPS      constants<>+448(SB), Z5, Z5
 	VMULPS      constants<>+512(SB), Z0, Z0
 	VMOVUPS     Z0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVAPS     Z18, Z0
 	VMOVAPS     Z24, Z1
@@ -4823,16 +4893,22 @@ l213:
 	VMULPS      constants<>+448(SB), Z5, Z5
 	VMULPS      constants<>+512(SB), Z0, Z0
 	VMOVUPS     Z0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVAPS     Z19, Z0
 	VMOVAPS     Z25, Z1
@@ -4851,16 +4927,22 @@ l213:
 	VMULPS      constants<>+448(SB), Z5, Z5
 	VMULPS      constants<>+512(SB), Z0, Z0
 	VMOVUPS     Z0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVAPS     Z20, Z0
 	VMOVAPS     Z26, Z1
@@ -4879,29 +4961,35 @@ l213:
 	VMULPS      constants<>+448(SB), Z5, Z5
 	VMULPS      constants<>+512(SB), Z0, Z0
 	VMOVUPS     Z0, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z4, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z3, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z6, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z5, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	VMOVUPS     Z2, (DX)
+	PREFETCHT0  128(DX)
 	ADDQ        R11, DX
 	ADDQ        $+64, SI
 	ADDQ        $+64, R10
 	SUBQ        $+16, R14
-	JGT         l213
+	JGT         l221
 	DECQ        transformArgs_count+0(DI)
-	JZ          l214
+	JZ          l222
 	MOVQ        transformArgs_tileStep+0(DI), AX
 	ADDQ        AX, transformArgs_planes+0(DI)
 	ADDQ        $+16, transformArgs_tiles+0(DI)
-	JMP         l212
+	JMP         l220
 
-l214:
+l222:
 	VZEROUPPER
 	RET
 
@@ -4921,7 +5009,7 @@ TEXT ·winogradFilterGradientAVX512(SB), $2432-8
 	MOVQ    transformArgs_planeStep+0(DI), R11
 	LEAQ    2304(R15), R13
 
-l215:
+l223:
 	MOVQ transformArgs_tiles+0(DI), AX
 	MOVQ tile_offset+0(AX), SI
 	MOVQ tile_inside+0(AX), R12
@@ -4929,7 +5017,7 @@ l215:
 	MOVQ transformArgs_planes+0(DI), R10
 	MOVQ transformArgs_channels+0(DI), R14
 
-l216:
+l224:
 	MOVQ        R10, DX
 	VMOVUPS     (DX), Z0
 	ADDQ        R11, DX
@@ -5088,7 +5176,7 @@ l216:
 	VMOVAPS     Z7, Z26
 	VMOVAPS     Z5, 1088(R15)
 	CMPQ        R14, $+16
-	JLT         l217
+	JLT         l225
 	MOVQ        SI, AX
 	VMOVAPS     Z15, Z0
 	VMOVAPS     Z16, Z1
@@ -5189,9 +5277,9 @@ l216:
 	BTQ         $0x0e, R12
 	CMOVQCC     R13, CX
 	VMOVUPS     Z5, (CX)
-	JMP         l218
+	JMP         l226
 
-l217:
+l225:
 	MOVQ        R14, AX
 	LEAQ        ·laneMasks+64(SB), BX
 	NEGQ        AX
@@ -5299,19 +5387,19 @@ l217:
 	CMOVQCC     R13, CX
 	VMOVUPS     Z5, K1, (CX)
 
-l218:
+l226:
 	ADDQ $+64, SI
 	ADDQ $+64, R10
 	SUBQ $+16, R14
-	JGT  l216
+	JGT  l224
 	DECQ transformArgs_count+0(DI)
-	JZ   l219
+	JZ   l227
 	MOVQ transformArgs_tileStep+0(DI), AX
 	ADDQ AX, transformArgs_planes+0(DI)
 	ADDQ $+16, transformArgs_tiles+0(DI)
-	JMP  l215
+	JMP  l223
 
-l219:
+l227:
 	VZEROUPPER
 	RET
 
@@ -5321,53 +5409,52 @@ TEXT ·machineAVX512(SB), NOSPLIT, $0-8
 	MOVQ    args+0(FP), DI
 	STMXCSR machineArgs_savedMode+0(DI)
 	LDMXCSR machineArgs_mode+0(DI)
-	VMOVUPS constants<>+704(SB), Z16
-	VMOVUPS constants<>+768(SB), Z17
-	VMOVUPS constants<>+832(SB), Z18
-	VMOVUPS constants<>+896(SB), Z19
-	VMOVUPS constants<>+960(SB), Z20
-	VMOVUPS constants<>+1024(SB), Z21
-	VMOVUPS constants<>+1088(SB), Z22
-	VMOVUPS constants<>+1152(SB), Z23
-	VMOVUPS constants<>+1216(SB), Z24
-	VMOVUPS constants<>+1280(SB), Z25
-	VMOVUPS constants<>+1344(SB), Z26
-	VMOVUPS constants<>+1408(SB), Z27
+	VMOVUPS constants<>+704(SB), Z20
+	VMOVUPS constants<>+768(SB), Z21
+	VMOVUPS constants<>+832(SB), Z22
+	VMOVUPS constants<>+896(SB), Z23
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+1024(SB), Z25
+	VMOVUPS constants<>+1088(SB), Z26
+	VMOVUPS constants<>+1152(SB), Z27
+	VMOVUPS constants<>+1216(SB), Z28
+	VMOVUPS constants<>+1280(SB), Z29
+	VMOVUPS constants<>+1344(SB), Z30
 	MOVQ    machineArgs_addresses+0(DI), R8
 	XORQ    R9, R9
 
-l223:
+l231:
 	XORQ R10, R10
 	MOVQ machineArgs_columns+0(DI), R11
 	MOVQ machineArgs_program+0(DI), SI
 	MOVQ machineArgs_rows+0(DI), AX
 	SUBQ R9, AX
-	JLE  l221
+	JLE  l229
 	CMPQ AX, $+8
-	JLT  l220
+	JLT  l228
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
 
-l220:
+l228:
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
-l221:
+l229:
 	DECQ machineArgs_grids+0(DI)
-	JZ   l222
+	JZ   l230
 	MOVQ machineArgs_steps+0(DI), BX
 	MOVQ machineArgs_slots+0(DI), CX
 
-l224:
+l232:
 	MOVQ -8(BX)(CX*8), AX
 	SHLQ $0x02, AX
 	ADDQ AX, -8(R8)(CX*8)
 	DECQ CX
-	JNZ  l224
+	JNZ  l232
 	XORQ R9, R9
-	JMP  l223
+	JMP  l231
 
-l222:
+l230:
 	LDMXCSR machineArgs_savedMode+0(DI)
 	VZEROUPPER
 	RET
@@ -5376,47 +5463,47 @@ l222:
 // Requires: AVX, SSE
 TEXT ·doend8AVX512(SB), NOSPLIT, $0
 	SUBQ $+16, R11
-	JLE  l225
+	JLE  l233
 	ADDQ $+64, R10
 	MOVQ machineArgs_program+0(DI), SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
 
-l225:
+l233:
 	ADDQ $+8, R9
 
-l229:
+l237:
 	XORQ R10, R10
 	MOVQ machineArgs_columns+0(DI), R11
 	MOVQ machineArgs_program+0(DI), SI
 	MOVQ machineArgs_rows+0(DI), AX
 	SUBQ R9, AX
-	JLE  l227
+	JLE  l235
 	CMPQ AX, $+8
-	JLT  l226
+	JLT  l234
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
 
-l226:
+l234:
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
-l227:
+l235:
 	DECQ machineArgs_grids+0(DI)
-	JZ   l228
+	JZ   l236
 	MOVQ machineArgs_steps+0(DI), BX
 	MOVQ machineArgs_slots+0(DI), CX
 
-l230:
+l238:
 	MOVQ -8(BX)(CX*8), AX
 	SHLQ $0x02, AX
 	ADDQ AX, -8(R8)(CX*8)
 	DECQ CX
-	JNZ  l230
+	JNZ  l238
 	XORQ R9, R9
-	JMP  l229
+	JMP  l237
 
-l228:
+l236:
 	LDMXCSR machineArgs_savedMode+0(DI)
 	VZEROUPPER
 	RET
@@ -5425,47 +5512,47 @@ l228:
 // Requires: AVX, SSE
 TEXT ·doend1AVX512(SB), NOSPLIT, $0
 	SUBQ $+16, R11
-	JLE  l231
+	JLE  l239
 	ADDQ $+64, R10
 	MOVQ machineArgs_program+0(DI), SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
-l231:
+l239:
 	ADDQ $+1, R9
 
-l235:
+l243:
 	XORQ R10, R10
 	MOVQ machineArgs_columns+0(DI), R11
 	MOVQ machineArgs_program+0(DI), SI
 	MOVQ machineArgs_rows+0(DI), AX
 	SUBQ R9, AX
-	JLE  l233
+	JLE  l241
 	CMPQ AX, $+8
-	JLT  l232
+	JLT  l240
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
 
-l232:
+l240:
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
-l233:
+l241:
 	DECQ machineArgs_grids+0(DI)
-	JZ   l234
+	JZ   l242
 	MOVQ machineArgs_steps+0(DI), BX
 	MOVQ machineArgs_slots+0(DI), CX
 
-l236:
+l244:
 	MOVQ -8(BX)(CX*8), AX
 	SHLQ $0x02, AX
 	ADDQ AX, -8(R8)(CX*8)
 	DECQ CX
-	JNZ  l236
+	JNZ  l244
 	XORQ R9, R9
-	JMP  l235
+	JMP  l243
 
-l234:
+l242:
 	LDMXCSR machineArgs_savedMode+0(DI)
 	VZEROUPPER
 	RET
@@ -7410,7 +7497,7 @@ TEXT ·doStore8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l237
+	JLT     l245
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, (AX)(CX*1)
 	VMOVUPS Z2, (AX)(CX*2)
@@ -7419,9 +7506,9 @@ TEXT ·doStore8AVX512(SB), NOSPLIT, $0
 	VMOVUPS Z5, (BX)(CX*1)
 	VMOVUPS Z6, (BX)(CX*2)
 	VMOVUPS Z7, (BX)(DX*1)
-	JMP     l238
+	JMP     l246
 
-l237:
+l245:
 	MOVQ     R11, R12
 	LEAQ     ·laneMasks+64(SB), R13
 	NEGQ     R12
@@ -7437,7 +7524,7 @@ l237:
 	VMOVUPS  Z6, K1, (BX)(CX*2)
 	VMOVUPS  Z7, K1, (BX)(DX*1)
 
-l238:
+l246:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -7453,11 +7540,11 @@ TEXT ·doStore1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l239
+	JLT     l247
 	VMOVUPS Z0, (AX)
-	JMP     l240
+	JMP     l248
 
-l239:
+l247:
 	MOVQ     R11, R12
 	LEAQ     ·laneMasks+64(SB), R13
 	NEGQ     R12
@@ -7466,7 +7553,7 @@ l239:
 	VPMOVD2M Z31, K1
 	VMOVUPS  Z0, K1, (AX)
 
-l240:
+l248:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -7525,7 +7612,7 @@ TEXT ·doAddInto8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l241
+	JLT     l249
 	VMOVUPS (AX), Z8
 	VADDPS  Z0, Z8, Z8
 	VMOVUPS Z8, (AX)
@@ -7550,9 +7637,9 @@ TEXT ·doAddInto8AVX512(SB), NOSPLIT, $0
 	VMOVUPS (BX)(DX*1), Z8
 	VADDPS  Z7, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l242
+	JMP     l250
 
-l241:
+l249:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7584,7 +7671,7 @@ l241:
 	VADDPS    Z7, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l242:
+l250:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -7600,13 +7687,13 @@ TEXT ·doAddInto1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l243
+	JLT     l251
 	VMOVUPS (AX), Z8
 	VADDPS  Z0, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l244
+	JMP     l252
 
-l243:
+l251:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7617,7 +7704,7 @@ l243:
 	VADDPS    Z0, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l244:
+l252:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -7636,7 +7723,7 @@ TEXT ·doAddIntoScalar8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l245
+	JLT     l253
 	VMOVUPS (AX), Z8
 	VADDPS  Z0, Z8, Z8
 	VADDPS  Z1, Z8, Z8
@@ -7647,9 +7734,9 @@ TEXT ·doAddIntoScalar8AVX512(SB), NOSPLIT, $0
 	VADDPS  Z6, Z8, Z8
 	VADDPS  Z7, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l246
+	JMP     l254
 
-l245:
+l253:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7667,7 +7754,7 @@ l245:
 	VADDPS    Z7, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l246:
+l254:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -7683,13 +7770,13 @@ TEXT ·doAddIntoScalar1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l247
+	JLT     l255
 	VMOVUPS (AX), Z8
 	VADDPS  Z0, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l248
+	JMP     l256
 
-l247:
+l255:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7700,7 +7787,7 @@ l247:
 	VADDPS    Z0, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l248:
+l256:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -7719,7 +7806,7 @@ TEXT ·doMaxInto8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l249
+	JLT     l257
 	VMOVUPS (AX), Z8
 	VMAXPS  Z8, Z0, Z9
 	VMAXPS  Z0, Z8, Z8
@@ -7760,9 +7847,9 @@ TEXT ·doMaxInto8AVX512(SB), NOSPLIT, $0
 	VMAXPS  Z7, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l250
+	JMP     l258
 
-l249:
+l257:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7810,7 +7897,7 @@ l249:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l250:
+l258:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -7826,15 +7913,15 @@ TEXT ·doMaxInto1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l251
+	JLT     l259
 	VMOVUPS (AX), Z8
 	VMAXPS  Z8, Z0, Z9
 	VMAXPS  Z0, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l252
+	JMP     l260
 
-l251:
+l259:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7847,7 +7934,7 @@ l251:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l252:
+l260:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -7866,7 +7953,7 @@ TEXT ·doMaxIntoScalar8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l253
+	JLT     l261
 	VMOVUPS (AX), Z8
 	VMAXPS  Z8, Z0, Z9
 	VMAXPS  Z0, Z8, Z8
@@ -7893,9 +7980,9 @@ TEXT ·doMaxIntoScalar8AVX512(SB), NOSPLIT, $0
 	VMAXPS  Z7, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l254
+	JMP     l262
 
-l253:
+l261:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7929,7 +8016,7 @@ l253:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l254:
+l262:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -7945,15 +8032,15 @@ TEXT ·doMaxIntoScalar1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l255
+	JLT     l263
 	VMOVUPS (AX), Z8
 	VMAXPS  Z8, Z0, Z9
 	VMAXPS  Z0, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l256
+	JMP     l264
 
-l255:
+l263:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -7966,7 +8053,7 @@ l255:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l256:
+l264:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -7985,7 +8072,7 @@ TEXT ·doMinInto8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l257
+	JLT     l265
 	VMOVUPS (AX), Z8
 	VMINPS  Z8, Z0, Z9
 	VMINPS  Z0, Z8, Z8
@@ -8026,9 +8113,9 @@ TEXT ·doMinInto8AVX512(SB), NOSPLIT, $0
 	VMINPS  Z7, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l258
+	JMP     l266
 
-l257:
+l265:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -8076,7 +8163,7 @@ l257:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l258:
+l266:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -8092,15 +8179,15 @@ TEXT ·doMinInto1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l259
+	JLT     l267
 	VMOVUPS (AX), Z8
 	VMINPS  Z8, Z0, Z9
 	VMINPS  Z0, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l260
+	JMP     l268
 
-l259:
+l267:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -8113,7 +8200,7 @@ l259:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l260:
+l268:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -8132,7 +8219,7 @@ TEXT ·doMinIntoScalar8AVX512(SB), NOSPLIT, $0
 	LEAQ    (CX)(CX*2), DX
 	LEAQ    (AX)(CX*4), BX
 	CMPQ    R11, $+16
-	JLT     l261
+	JLT     l269
 	VMOVUPS (AX), Z8
 	VMINPS  Z8, Z0, Z9
 	VMINPS  Z0, Z8, Z8
@@ -8159,9 +8246,9 @@ TEXT ·doMinIntoScalar8AVX512(SB), NOSPLIT, $0
 	VMINPS  Z7, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (BX)(DX*1)
-	JMP     l262
+	JMP     l270
 
-l261:
+l269:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -8195,7 +8282,7 @@ l261:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (BX)(DX*1)
 
-l262:
+l270:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+0(SI), AX
 	JMP  AX
@@ -8211,15 +8298,15 @@ TEXT ·doMinIntoScalar1AVX512(SB), NOSPLIT, $0
 	ADDQ    (R8)(CX*8), BX
 	ADDQ    BX, AX
 	CMPQ    R11, $+16
-	JLT     l263
+	JLT     l271
 	VMOVUPS (AX), Z8
 	VMINPS  Z8, Z0, Z9
 	VMINPS  Z0, Z8, Z8
 	VORPS   Z9, Z8, Z8
 	VMOVUPS Z8, (AX)
-	JMP     l264
+	JMP     l272
 
-l263:
+l271:
 	MOVQ      R11, R12
 	LEAQ      ·laneMasks+64(SB), R13
 	NEGQ      R12
@@ -8232,7 +8319,7 @@ l263:
 	VORPS     Z9, Z8, Z8
 	VMOVUPS   Z8, K1, (AX)
 
-l264:
+l272:
 	ADDQ $instruction__size, SI
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
@@ -8355,142 +8442,158 @@ TEXT ·doCeil1AVX512(SB), NOSPLIT, $0
 // func doExp8AVX512()
 // Requires: AVX512F
 TEXT ·doExp8AVX512(SB), NOSPLIT, $0
-	VMOVUPS      Z16, Z8
-	VMOVUPS      Z17, Z12
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z12, Z0
-	VMULPS       Z18, Z0, Z8
-	VRNDSCALEPS  $0x08, Z8, Z8
-	VMOVUPS      Z16, Z9
-	VMOVUPS      Z17, Z13
-	VMAXPS       Z1, Z9, Z1
-	VMINPS       Z1, Z13, Z1
-	VMULPS       Z18, Z1, Z9
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z1, Z11
+	VMOVAPS      Z2, Z14
+	VMOVAPS      Z3, Z17
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
 	VRNDSCALEPS  $0x08, Z9, Z9
-	VMOVUPS      Z16, Z10
-	VMOVUPS      Z17, Z14
-	VMAXPS       Z2, Z10, Z2
-	VMINPS       Z2, Z14, Z2
-	VMULPS       Z18, Z2, Z10
-	VRNDSCALEPS  $0x08, Z10, Z10
-	VMOVUPS      Z16, Z11
-	VMOVUPS      Z17, Z15
-	VMAXPS       Z3, Z11, Z3
-	VMINPS       Z3, Z15, Z3
-	VMULPS       Z18, Z3, Z11
-	VRNDSCALEPS  $0x08, Z11, Z11
-	VFNMADD231PS Z19, Z8, Z0
-	VFNMADD231PS Z20, Z8, Z0
-	VMOVUPS      Z21, Z12
-	VFNMADD231PS Z19, Z9, Z1
-	VFNMADD231PS Z20, Z9, Z1
+	VMOVUPS      Z20, Z12
 	VMOVUPS      Z21, Z13
-	VFNMADD231PS Z19, Z10, Z2
-	VFNMADD231PS Z20, Z10, Z2
-	VMOVUPS      Z21, Z14
-	VFNMADD231PS Z19, Z11, Z3
-	VFNMADD231PS Z20, Z11, Z3
-	VMOVUPS      Z21, Z15
-	VFMADD213PS  Z22, Z0, Z12
-	VFMADD213PS  Z22, Z1, Z13
-	VFMADD213PS  Z22, Z2, Z14
-	VFMADD213PS  Z22, Z3, Z15
-	VFMADD213PS  Z23, Z0, Z12
-	VFMADD213PS  Z23, Z1, Z13
-	VFMADD213PS  Z23, Z2, Z14
-	VFMADD213PS  Z23, Z3, Z15
-	VFMADD213PS  Z24, Z0, Z12
-	VFMADD213PS  Z24, Z1, Z13
-	VFMADD213PS  Z24, Z2, Z14
-	VFMADD213PS  Z24, Z3, Z15
-	VFMADD213PS  Z25, Z0, Z12
-	VFMADD213PS  Z25, Z1, Z13
-	VFMADD213PS  Z25, Z2, Z14
-	VFMADD213PS  Z25, Z3, Z15
-	VFMADD213PS  Z26, Z0, Z12
-	VFMADD213PS  Z26, Z1, Z13
-	VFMADD213PS  Z26, Z2, Z14
-	VFMADD213PS  Z26, Z3, Z15
-	VFMADD213PS  Z27, Z0, Z12
-	VFMADD213PS  Z27, Z1, Z13
-	VFMADD213PS  Z27, Z2, Z14
-	VFMADD213PS  Z27, Z3, Z15
-	VFMADD213PS  Z27, Z0, Z12
-	VFMADD213PS  Z27, Z1, Z13
-	VFMADD213PS  Z27, Z2, Z14
-	VFMADD213PS  Z27, Z3, Z15
-	VSCALEFPS    Z8, Z12, Z0
-	VSCALEFPS    Z9, Z13, Z1
-	VSCALEFPS    Z10, Z14, Z2
-	VSCALEFPS    Z11, Z15, Z3
-	VMOVUPS      Z16, Z8
-	VMOVUPS      Z17, Z12
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z12, Z4
-	VMULPS       Z18, Z4, Z8
-	VRNDSCALEPS  $0x08, Z8, Z8
-	VMOVUPS      Z16, Z9
-	VMOVUPS      Z17, Z13
-	VMAXPS       Z5, Z9, Z5
-	VMINPS       Z5, Z13, Z5
-	VMULPS       Z18, Z5, Z9
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMULPS       Z22, Z11, Z12
+	VRNDSCALEPS  $0x08, Z12, Z12
+	VMOVUPS      Z20, Z15
+	VMOVUPS      Z21, Z16
+	VMAXPS       Z14, Z15, Z14
+	VMINPS       Z14, Z16, Z14
+	VMULPS       Z22, Z14, Z15
+	VRNDSCALEPS  $0x08, Z15, Z15
+	VMOVUPS      Z20, Z18
+	VMOVUPS      Z21, Z19
+	VMAXPS       Z17, Z18, Z17
+	VMINPS       Z17, Z19, Z17
+	VMULPS       Z22, Z17, Z18
+	VRNDSCALEPS  $0x08, Z18, Z18
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFNMADD231PS Z23, Z12, Z11
+	VFNMADD231PS Z24, Z12, Z11
+	VMOVUPS      constants<>+1408(SB), Z13
+	VFNMADD231PS Z23, Z15, Z14
+	VFNMADD231PS Z24, Z15, Z14
+	VMOVUPS      constants<>+1408(SB), Z16
+	VFNMADD231PS Z23, Z18, Z17
+	VFNMADD231PS Z24, Z18, Z17
+	VMOVUPS      constants<>+1408(SB), Z19
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z25, Z11, Z13
+	VFMADD213PS  Z25, Z14, Z16
+	VFMADD213PS  Z25, Z17, Z19
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z26, Z11, Z13
+	VFMADD213PS  Z26, Z14, Z16
+	VFMADD213PS  Z26, Z17, Z19
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z27, Z11, Z13
+	VFMADD213PS  Z27, Z14, Z16
+	VFMADD213PS  Z27, Z17, Z19
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z28, Z11, Z13
+	VFMADD213PS  Z28, Z14, Z16
+	VFMADD213PS  Z28, Z17, Z19
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z29, Z11, Z13
+	VFMADD213PS  Z29, Z14, Z16
+	VFMADD213PS  Z29, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VSCALEFPS    Z9, Z10, Z8
+	VSCALEFPS    Z12, Z13, Z11
+	VSCALEFPS    Z15, Z16, Z14
+	VSCALEFPS    Z18, Z19, Z17
+	VMOVAPS      Z8, Z0
+	VMOVAPS      Z11, Z1
+	VMOVAPS      Z14, Z2
+	VMOVAPS      Z17, Z3
+	VMOVAPS      Z4, Z8
+	VMOVAPS      Z5, Z11
+	VMOVAPS      Z6, Z14
+	VMOVAPS      Z7, Z17
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
 	VRNDSCALEPS  $0x08, Z9, Z9
-	VMOVUPS      Z16, Z10
-	VMOVUPS      Z17, Z14
-	VMAXPS       Z6, Z10, Z6
-	VMINPS       Z6, Z14, Z6
-	VMULPS       Z18, Z6, Z10
-	VRNDSCALEPS  $0x08, Z10, Z10
-	VMOVUPS      Z16, Z11
-	VMOVUPS      Z17, Z15
-	VMAXPS       Z7, Z11, Z7
-	VMINPS       Z7, Z15, Z7
-	VMULPS       Z18, Z7, Z11
-	VRNDSCALEPS  $0x08, Z11, Z11
-	VFNMADD231PS Z19, Z8, Z4
-	VFNMADD231PS Z20, Z8, Z4
-	VMOVUPS      Z21, Z12
-	VFNMADD231PS Z19, Z9, Z5
-	VFNMADD231PS Z20, Z9, Z5
+	VMOVUPS      Z20, Z12
 	VMOVUPS      Z21, Z13
-	VFNMADD231PS Z19, Z10, Z6
-	VFNMADD231PS Z20, Z10, Z6
-	VMOVUPS      Z21, Z14
-	VFNMADD231PS Z19, Z11, Z7
-	VFNMADD231PS Z20, Z11, Z7
-	VMOVUPS      Z21, Z15
-	VFMADD213PS  Z22, Z4, Z12
-	VFMADD213PS  Z22, Z5, Z13
-	VFMADD213PS  Z22, Z6, Z14
-	VFMADD213PS  Z22, Z7, Z15
-	VFMADD213PS  Z23, Z4, Z12
-	VFMADD213PS  Z23, Z5, Z13
-	VFMADD213PS  Z23, Z6, Z14
-	VFMADD213PS  Z23, Z7, Z15
-	VFMADD213PS  Z24, Z4, Z12
-	VFMADD213PS  Z24, Z5, Z13
-	VFMADD213PS  Z24, Z6, Z14
-	VFMADD213PS  Z24, Z7, Z15
-	VFMADD213PS  Z25, Z4, Z12
-	VFMADD213PS  Z25, Z5, Z13
-	VFMADD213PS  Z25, Z6, Z14
-	VFMADD213PS  Z25, Z7, Z15
-	VFMADD213PS  Z26, Z4, Z12
-	VFMADD213PS  Z26, Z5, Z13
-	VFMADD213PS  Z26, Z6, Z14
-	VFMADD213PS  Z26, Z7, Z15
-	VFMADD213PS  Z27, Z4, Z12
-	VFMADD213PS  Z27, Z5, Z13
-	VFMADD213PS  Z27, Z6, Z14
-	VFMADD213PS  Z27, Z7, Z15
-	VFMADD213PS  Z27, Z4, Z12
-	VFMADD213PS  Z27, Z5, Z13
-	VFMADD213PS  Z27, Z6, Z14
-	VFMADD213PS  Z27, Z7, Z15
-	VSCALEFPS    Z8, Z12, Z4
-	VSCALEFPS    Z9, Z13, Z5
-	VSCALEFPS    Z10, Z14, Z6
-	VSCALEFPS    Z11, Z15, Z7
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMULPS       Z22, Z11, Z12
+	VRNDSCALEPS  $0x08, Z12, Z12
+	VMOVUPS      Z20, Z15
+	VMOVUPS      Z21, Z16
+	VMAXPS       Z14, Z15, Z14
+	VMINPS       Z14, Z16, Z14
+	VMULPS       Z22, Z14, Z15
+	VRNDSCALEPS  $0x08, Z15, Z15
+	VMOVUPS      Z20, Z18
+	VMOVUPS      Z21, Z19
+	VMAXPS       Z17, Z18, Z17
+	VMINPS       Z17, Z19, Z17
+	VMULPS       Z22, Z17, Z18
+	VRNDSCALEPS  $0x08, Z18, Z18
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFNMADD231PS Z23, Z12, Z11
+	VFNMADD231PS Z24, Z12, Z11
+	VMOVUPS      constants<>+1408(SB), Z13
+	VFNMADD231PS Z23, Z15, Z14
+	VFNMADD231PS Z24, Z15, Z14
+	VMOVUPS      constants<>+1408(SB), Z16
+	VFNMADD231PS Z23, Z18, Z17
+	VFNMADD231PS Z24, Z18, Z17
+	VMOVUPS      constants<>+1408(SB), Z19
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z25, Z11, Z13
+	VFMADD213PS  Z25, Z14, Z16
+	VFMADD213PS  Z25, Z17, Z19
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z26, Z11, Z13
+	VFMADD213PS  Z26, Z14, Z16
+	VFMADD213PS  Z26, Z17, Z19
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z27, Z11, Z13
+	VFMADD213PS  Z27, Z14, Z16
+	VFMADD213PS  Z27, Z17, Z19
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z28, Z11, Z13
+	VFMADD213PS  Z28, Z14, Z16
+	VFMADD213PS  Z28, Z17, Z19
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z29, Z11, Z13
+	VFMADD213PS  Z29, Z14, Z16
+	VFMADD213PS  Z29, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VSCALEFPS    Z9, Z10, Z8
+	VSCALEFPS    Z12, Z13, Z11
+	VSCALEFPS    Z15, Z16, Z14
+	VSCALEFPS    Z18, Z19, Z17
+	VMOVAPS      Z8, Z4
+	VMOVAPS      Z11, Z5
+	VMOVAPS      Z14, Z6
+	VMOVAPS      Z17, Z7
 	ADDQ         $instruction__size, SI
 	MOVQ         instruction_handlers+0(SI), AX
 	JMP          AX
@@ -8498,23 +8601,25 @@ TEXT ·doExp8AVX512(SB), NOSPLIT, $0
 // func doExp1AVX512()
 // Requires: AVX512F
 TEXT ·doExp1AVX512(SB), NOSPLIT, $0
-	VMOVUPS      Z16, Z8
-	VMOVUPS      Z17, Z12
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z12, Z0
-	VMULPS       Z18, Z0, Z8
-	VRNDSCALEPS  $0x08, Z8, Z8
-	VFNMADD231PS Z19, Z8, Z0
-	VFNMADD231PS Z20, Z8, Z0
-	VMOVUPS      Z21, Z12
-	VFMADD213PS  Z22, Z0, Z12
-	VFMADD213PS  Z23, Z0, Z12
-	VFMADD213PS  Z24, Z0, Z12
-	VFMADD213PS  Z25, Z0, Z12
-	VFMADD213PS  Z26, Z0, Z12
-	VFMADD213PS  Z27, Z0, Z12
-	VFMADD213PS  Z27, Z0, Z12
-	VSCALEFPS    Z8, Z12, Z0
+	VMOVAPS      Z0, Z8
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
+	VRNDSCALEPS  $0x08, Z9, Z9
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z8, Z10
+	VSCALEFPS    Z9, Z10, Z8
+	VMOVAPS      Z8, Z0
 	ADDQ         $instruction__size, SI
 	MOVQ         instruction_handlers+8(SI), AX
 	JMP          AX
@@ -8523,167 +8628,189 @@ TEXT ·doExp1AVX512(SB), NOSPLIT, $0
 // Requires: AVX512DQ, AVX512F
 TEXT ·doLogistic8AVX512(SB), NOSPLIT, $0
 	VXORPS       Z8, Z8, Z8
-	VSUBPS       Z0, Z8, Z0
-	VSUBPS       Z1, Z8, Z1
-	VSUBPS       Z2, Z8, Z2
-	VSUBPS       Z3, Z8, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z5, Z8, Z5
-	VSUBPS       Z6, Z8, Z6
-	VSUBPS       Z7, Z8, Z7
-	VMOVUPS      Z16, Z8
-	VMOVUPS      Z17, Z12
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z12, Z0
-	VMULPS       Z18, Z0, Z8
-	VRNDSCALEPS  $0x08, Z8, Z8
-	VMOVUPS      Z16, Z9
-	VMOVUPS      Z17, Z13
-	VMAXPS       Z1, Z9, Z1
-	VMINPS       Z1, Z13, Z1
-	VMULPS       Z18, Z1, Z9
+	VSUBPS       Z0, Z8, Z8
+	VXORPS       Z11, Z11, Z11
+	VSUBPS       Z1, Z11, Z11
+	VXORPS       Z14, Z14, Z14
+	VSUBPS       Z2, Z14, Z14
+	VXORPS       Z17, Z17, Z17
+	VSUBPS       Z3, Z17, Z17
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
 	VRNDSCALEPS  $0x08, Z9, Z9
-	VMOVUPS      Z16, Z10
-	VMOVUPS      Z17, Z14
-	VMAXPS       Z2, Z10, Z2
-	VMINPS       Z2, Z14, Z2
-	VMULPS       Z18, Z2, Z10
-	VRNDSCALEPS  $0x08, Z10, Z10
-	VMOVUPS      Z16, Z11
-	VMOVUPS      Z17, Z15
-	VMAXPS       Z3, Z11, Z3
-	VMINPS       Z3, Z15, Z3
-	VMULPS       Z18, Z3, Z11
-	VRNDSCALEPS  $0x08, Z11, Z11
-	VFNMADD231PS Z19, Z8, Z0
-	VFNMADD231PS Z20, Z8, Z0
-	VMOVUPS      Z21, Z12
-	VFNMADD231PS Z19, Z9, Z1
-	VFNMADD231PS Z20, Z9, Z1
+	VMOVUPS      Z20, Z12
 	VMOVUPS      Z21, Z13
-	VFNMADD231PS Z19, Z10, Z2
-	VFNMADD231PS Z20, Z10, Z2
-	VMOVUPS      Z21, Z14
-	VFNMADD231PS Z19, Z11, Z3
-	VFNMADD231PS Z20, Z11, Z3
-	VMOVUPS      Z21, Z15
-	VFMADD213PS  Z22, Z0, Z12
-	VFMADD213PS  Z22, Z1, Z13
-	VFMADD213PS  Z22, Z2, Z14
-	VFMADD213PS  Z22, Z3, Z15
-	VFMADD213PS  Z23, Z0, Z12
-	VFMADD213PS  Z23, Z1, Z13
-	VFMADD213PS  Z23, Z2, Z14
-	VFMADD213PS  Z23, Z3, Z15
-	VFMADD213PS  Z24, Z0, Z12
-	VFMADD213PS  Z24, Z1, Z13
-	VFMADD213PS  Z24, Z2, Z14
-	VFMADD213PS  Z24, Z3, Z15
-	VFMADD213PS  Z25, Z0, Z12
-	VFMADD213PS  Z25, Z1, Z13
-	VFMADD213PS  Z25, Z2, Z14
-	VFMADD213PS  Z25, Z3, Z15
-	VFMADD213PS  Z26, Z0, Z12
-	VFMADD213PS  Z26, Z1, Z13
-	VFMADD213PS  Z26, Z2, Z14
-	VFMADD213PS  Z26, Z3, Z15
-	VFMADD213PS  Z27, Z0, Z12
-	VFMADD213PS  Z27, Z1, Z13
-	VFMADD213PS  Z27, Z2, Z14
-	VFMADD213PS  Z27, Z3, Z15
-	VFMADD213PS  Z27, Z0, Z12
-	VFMADD213PS  Z27, Z1, Z13
-	VFMADD213PS  Z27, Z2, Z14
-	VFMADD213PS  Z27, Z3, Z15
-	VSCALEFPS    Z8, Z12, Z0
-	VSCALEFPS    Z9, Z13, Z1
-	VSCALEFPS    Z10, Z14, Z2
-	VSCALEFPS    Z11, Z15, Z3
-	VMOVUPS      Z16, Z8
-	VMOVUPS      Z17, Z12
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z12, Z4
-	VMULPS       Z18, Z4, Z8
-	VRNDSCALEPS  $0x08, Z8, Z8
-	VMOVUPS      Z16, Z9
-	VMOVUPS      Z17, Z13
-	VMAXPS       Z5, Z9, Z5
-	VMINPS       Z5, Z13, Z5
-	VMULPS       Z18, Z5, Z9
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMULPS       Z22, Z11, Z12
+	VRNDSCALEPS  $0x08, Z12, Z12
+	VMOVUPS      Z20, Z15
+	VMOVUPS      Z21, Z16
+	VMAXPS       Z14, Z15, Z14
+	VMINPS       Z14, Z16, Z14
+	VMULPS       Z22, Z14, Z15
+	VRNDSCALEPS  $0x08, Z15, Z15
+	VMOVUPS      Z20, Z18
+	VMOVUPS      Z21, Z19
+	VMAXPS       Z17, Z18, Z17
+	VMINPS       Z17, Z19, Z17
+	VMULPS       Z22, Z17, Z18
+	VRNDSCALEPS  $0x08, Z18, Z18
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFNMADD231PS Z23, Z12, Z11
+	VFNMADD231PS Z24, Z12, Z11
+	VMOVUPS      constants<>+1408(SB), Z13
+	VFNMADD231PS Z23, Z15, Z14
+	VFNMADD231PS Z24, Z15, Z14
+	VMOVUPS      constants<>+1408(SB), Z16
+	VFNMADD231PS Z23, Z18, Z17
+	VFNMADD231PS Z24, Z18, Z17
+	VMOVUPS      constants<>+1408(SB), Z19
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z25, Z11, Z13
+	VFMADD213PS  Z25, Z14, Z16
+	VFMADD213PS  Z25, Z17, Z19
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z26, Z11, Z13
+	VFMADD213PS  Z26, Z14, Z16
+	VFMADD213PS  Z26, Z17, Z19
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z27, Z11, Z13
+	VFMADD213PS  Z27, Z14, Z16
+	VFMADD213PS  Z27, Z17, Z19
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z28, Z11, Z13
+	VFMADD213PS  Z28, Z14, Z16
+	VFMADD213PS  Z28, Z17, Z19
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z29, Z11, Z13
+	VFMADD213PS  Z29, Z14, Z16
+	VFMADD213PS  Z29, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VSCALEFPS    Z9, Z10, Z8
+	VSCALEFPS    Z12, Z13, Z11
+	VSCALEFPS    Z15, Z16, Z14
+	VSCALEFPS    Z18, Z19, Z17
+	VMOVUPS      Z30, Z9
+	VADDPS       Z9, Z8, Z8
+	VDIVPS       Z8, Z9, Z8
+	VMOVAPS      Z8, Z0
+	VMOVUPS      Z30, Z12
+	VADDPS       Z12, Z11, Z11
+	VDIVPS       Z11, Z12, Z11
+	VMOVAPS      Z11, Z1
+	VMOVUPS      Z30, Z15
+	VADDPS       Z15, Z14, Z14
+	VDIVPS       Z14, Z15, Z14
+	VMOVAPS      Z14, Z2
+	VMOVUPS      Z30, Z18
+	VADDPS       Z18, Z17, Z17
+	VDIVPS       Z17, Z18, Z17
+	VMOVAPS      Z17, Z3
+	VXORPS       Z8, Z8, Z8
+	VSUBPS       Z4, Z8, Z8
+	VXORPS       Z11, Z11, Z11
+	VSUBPS       Z5, Z11, Z11
+	VXORPS       Z14, Z14, Z14
+	VSUBPS       Z6, Z14, Z14
+	VXORPS       Z17, Z17, Z17
+	VSUBPS       Z7, Z17, Z17
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
 	VRNDSCALEPS  $0x08, Z9, Z9
-	VMOVUPS      Z16, Z10
-	VMOVUPS      Z17, Z14
-	VMAXPS       Z6, Z10, Z6
-	VMINPS       Z6, Z14, Z6
-	VMULPS       Z18, Z6, Z10
-	VRNDSCALEPS  $0x08, Z10, Z10
-	VMOVUPS      Z16, Z11
-	VMOVUPS      Z17, Z15
-	VMAXPS       Z7, Z11, Z7
-	VMINPS       Z7, Z15, Z7
-	VMULPS       Z18, Z7, Z11
-	VRNDSCALEPS  $0x08, Z11, Z11
-	VFNMADD231PS Z19, Z8, Z4
-	VFNMADD231PS Z20, Z8, Z4
-	VMOVUPS      Z21, Z12
-	VFNMADD231PS Z19, Z9, Z5
-	VFNMADD231PS Z20, Z9, Z5
+	VMOVUPS      Z20, Z12
 	VMOVUPS      Z21, Z13
-	VFNMADD231PS Z19, Z10, Z6
-	VFNMADD231PS Z20, Z10, Z6
-	VMOVUPS      Z21, Z14
-	VFNMADD231PS Z19, Z11, Z7
-	VFNMADD231PS Z20, Z11, Z7
-	VMOVUPS      Z21, Z15
-	VFMADD213PS  Z22, Z4, Z12
-	VFMADD213PS  Z22, Z5, Z13
-	VFMADD213PS  Z22, Z6, Z14
-	VFMADD213PS  Z22, Z7, Z15
-	VFMADD213PS  Z23, Z4, Z12
-	VFMADD213PS  Z23, Z5, Z13
-	VFMADD213PS  Z23, Z6, Z14
-	VFMADD213PS  Z23, Z7, Z15
-	VFMADD213PS  Z24, Z4, Z12
-	VFMADD213PS  Z24, Z5, Z13
-	VFMADD213PS  Z24, Z6, Z14
-	VFMADD213PS  Z24, Z7, Z15
-	VFMADD213PS  Z25, Z4, Z12
-	VFMADD213PS  Z25, Z5, Z13
-	VFMADD213PS  Z25, Z6, Z14
-	VFMADD213PS  Z25, Z7, Z15
-	VFMADD213PS  Z26, Z4, Z12
-	VFMADD213PS  Z26, Z5, Z13
-	VFMADD213PS  Z26, Z6, Z14
-	VFMADD213PS  Z26, Z7, Z15
-	VFMADD213PS  Z27, Z4, Z12
-	VFMADD213PS  Z27, Z5, Z13
-	VFMADD213PS  Z27, Z6, Z14
-	VFMADD213PS  Z27, Z7, Z15
-	VFMADD213PS  Z27, Z4, Z12
-	VFMADD213PS  Z27, Z5, Z13
-	VFMADD213PS  Z27, Z6, Z14
-	VFMADD213PS  Z27, Z7, Z15
-	VSCALEFPS    Z8, Z12, Z4
-	VSCALEFPS    Z9, Z13, Z5
-	VSCALEFPS    Z10, Z14, Z6
-	VSCALEFPS    Z11, Z15, Z7
-	VMOVUPS      Z27, Z8
-	VADDPS       Z8, Z0, Z0
-	VDIVPS       Z0, Z8, Z0
-	VADDPS       Z8, Z1, Z1
-	VDIVPS       Z1, Z8, Z1
-	VADDPS       Z8, Z2, Z2
-	VDIVPS       Z2, Z8, Z2
-	VADDPS       Z8, Z3, Z3
-	VDIVPS       Z3, Z8, Z3
-	VADDPS       Z8, Z4, Z4
-	VDIVPS       Z4, Z8, Z4
-	VADDPS       Z8, Z5, Z5
-	VDIVPS       Z5, Z8, Z5
-	VADDPS       Z8, Z6, Z6
-	VDIVPS       Z6, Z8, Z6
-	VADDPS       Z8, Z7, Z7
-	VDIVPS       Z7, Z8, Z7
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMULPS       Z22, Z11, Z12
+	VRNDSCALEPS  $0x08, Z12, Z12
+	VMOVUPS      Z20, Z15
+	VMOVUPS      Z21, Z16
+	VMAXPS       Z14, Z15, Z14
+	VMINPS       Z14, Z16, Z14
+	VMULPS       Z22, Z14, Z15
+	VRNDSCALEPS  $0x08, Z15, Z15
+	VMOVUPS      Z20, Z18
+	VMOVUPS      Z21, Z19
+	VMAXPS       Z17, Z18, Z17
+	VMINPS       Z17, Z19, Z17
+	VMULPS       Z22, Z17, Z18
+	VRNDSCALEPS  $0x08, Z18, Z18
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFNMADD231PS Z23, Z12, Z11
+	VFNMADD231PS Z24, Z12, Z11
+	VMOVUPS      constants<>+1408(SB), Z13
+	VFNMADD231PS Z23, Z15, Z14
+	VFNMADD231PS Z24, Z15, Z14
+	VMOVUPS      constants<>+1408(SB), Z16
+	VFNMADD231PS Z23, Z18, Z17
+	VFNMADD231PS Z24, Z18, Z17
+	VMOVUPS      constants<>+1408(SB), Z19
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z25, Z11, Z13
+	VFMADD213PS  Z25, Z14, Z16
+	VFMADD213PS  Z25, Z17, Z19
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z26, Z11, Z13
+	VFMADD213PS  Z26, Z14, Z16
+	VFMADD213PS  Z26, Z17, Z19
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z27, Z11, Z13
+	VFMADD213PS  Z27, Z14, Z16
+	VFMADD213PS  Z27, Z17, Z19
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z28, Z11, Z13
+	VFMADD213PS  Z28, Z14, Z16
+	VFMADD213PS  Z28, Z17, Z19
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z29, Z11, Z13
+	VFMADD213PS  Z29, Z14, Z16
+	VFMADD213PS  Z29, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VSCALEFPS    Z9, Z10, Z8
+	VSCALEFPS    Z12, Z13, Z11
+	VSCALEFPS    Z15, Z16, Z14
+	VSCALEFPS    Z18, Z19, Z17
+	VMOVUPS      Z30, Z9
+	VADDPS       Z9, Z8, Z8
+	VDIVPS       Z8, Z9, Z8
+	VMOVAPS      Z8, Z4
+	VMOVUPS      Z30, Z12
+	VADDPS       Z12, Z11, Z11
+	VDIVPS       Z11, Z12, Z11
+	VMOVAPS      Z11, Z5
+	VMOVUPS      Z30, Z15
+	VADDPS       Z15, Z14, Z14
+	VDIVPS       Z14, Z15, Z14
+	VMOVAPS      Z14, Z6
+	VMOVUPS      Z30, Z18
+	VADDPS       Z18, Z17, Z17
+	VDIVPS       Z17, Z18, Z17
+	VMOVAPS      Z17, Z7
 	ADDQ         $instruction__size, SI
 	MOVQ         instruction_handlers+0(SI), AX
 	JMP          AX
@@ -8692,27 +8819,488 @@ TEXT ·doLogistic8AVX512(SB), NOSPLIT, $0
 // Requires: AVX512DQ, AVX512F
 TEXT ·doLogistic1AVX512(SB), NOSPLIT, $0
 	VXORPS       Z8, Z8, Z8
-	VSUBPS       Z0, Z8, Z0
-	VMOVUPS      Z16, Z8
-	VMOVUPS      Z17, Z12
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z12, Z0
-	VMULPS       Z18, Z0, Z8
-	VRNDSCALEPS  $0x08, Z8, Z8
-	VFNMADD231PS Z19, Z8, Z0
-	VFNMADD231PS Z20, Z8, Z0
-	VMOVUPS      Z21, Z12
-	VFMADD213PS  Z22, Z0, Z12
-	VFMADD213PS  Z23, Z0, Z12
-	VFMADD213PS  Z24, Z0, Z12
-	VFMADD213PS  Z25, Z0, Z12
-	VFMADD213PS  Z26, Z0, Z12
-	VFMADD213PS  Z27, Z0, Z12
-	VFMADD213PS  Z27, Z0, Z12
-	VSCALEFPS    Z8, Z12, Z0
-	VMOVUPS      Z27, Z8
-	VADDPS       Z8, Z0, Z0
-	VDIVPS       Z0, Z8, Z0
+	VSUBPS       Z0, Z8, Z8
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
+	VRNDSCALEPS  $0x08, Z9, Z9
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z8, Z10
+	VSCALEFPS    Z9, Z10, Z8
+	VMOVUPS      Z30, Z9
+	VADDPS       Z9, Z8, Z8
+	VDIVPS       Z8, Z9, Z8
+	VMOVAPS      Z8, Z0
+	ADDQ         $instruction__size, SI
+	MOVQ         instruction_handlers+8(SI), AX
+	JMP          AX
+
+// func doSiLU8AVX512()
+// Requires: AVX512DQ, AVX512F
+TEXT ·doSiLU8AVX512(SB), NOSPLIT, $0
+	VXORPS       Z8, Z8, Z8
+	VSUBPS       Z0, Z8, Z8
+	VXORPS       Z11, Z11, Z11
+	VSUBPS       Z1, Z11, Z11
+	VXORPS       Z14, Z14, Z14
+	VSUBPS       Z2, Z14, Z14
+	VXORPS       Z17, Z17, Z17
+	VSUBPS       Z3, Z17, Z17
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
+	VRNDSCALEPS  $0x08, Z9, Z9
+	VMOVUPS      Z20, Z12
+	VMOVUPS      Z21, Z13
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMULPS       Z22, Z11, Z12
+	VRNDSCALEPS  $0x08, Z12, Z12
+	VMOVUPS      Z20, Z15
+	VMOVUPS      Z21, Z16
+	VMAXPS       Z14, Z15, Z14
+	VMINPS       Z14, Z16, Z14
+	VMULPS       Z22, Z14, Z15
+	VRNDSCALEPS  $0x08, Z15, Z15
+	VMOVUPS      Z20, Z18
+	VMOVUPS      Z21, Z19
+	VMAXPS       Z17, Z18, Z17
+	VMINPS       Z17, Z19, Z17
+	VMULPS       Z22, Z17, Z18
+	VRNDSCALEPS  $0x08, Z18, Z18
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFNMADD231PS Z23, Z12, Z11
+	VFNMADD231PS Z24, Z12, Z11
+	VMOVUPS      constants<>+1408(SB), Z13
+	VFNMADD231PS Z23, Z15, Z14
+	VFNMADD231PS Z24, Z15, Z14
+	VMOVUPS      constants<>+1408(SB), Z16
+	VFNMADD231PS Z23, Z18, Z17
+	VFNMADD231PS Z24, Z18, Z17
+	VMOVUPS      constants<>+1408(SB), Z19
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z25, Z11, Z13
+	VFMADD213PS  Z25, Z14, Z16
+	VFMADD213PS  Z25, Z17, Z19
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z26, Z11, Z13
+	VFMADD213PS  Z26, Z14, Z16
+	VFMADD213PS  Z26, Z17, Z19
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z27, Z11, Z13
+	VFMADD213PS  Z27, Z14, Z16
+	VFMADD213PS  Z27, Z17, Z19
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z28, Z11, Z13
+	VFMADD213PS  Z28, Z14, Z16
+	VFMADD213PS  Z28, Z17, Z19
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z29, Z11, Z13
+	VFMADD213PS  Z29, Z14, Z16
+	VFMADD213PS  Z29, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VSCALEFPS    Z9, Z10, Z8
+	VSCALEFPS    Z12, Z13, Z11
+	VSCALEFPS    Z15, Z16, Z14
+	VSCALEFPS    Z18, Z19, Z17
+	VMOVUPS      Z30, Z9
+	VADDPS       Z9, Z8, Z8
+	VDIVPS       Z8, Z9, Z8
+	VMULPS       Z8, Z0, Z0
+	VMOVUPS      Z30, Z12
+	VADDPS       Z12, Z11, Z11
+	VDIVPS       Z11, Z12, Z11
+	VMULPS       Z11, Z1, Z1
+	VMOVUPS      Z30, Z15
+	VADDPS       Z15, Z14, Z14
+	VDIVPS       Z14, Z15, Z14
+	VMULPS       Z14, Z2, Z2
+	VMOVUPS      Z30, Z18
+	VADDPS       Z18, Z17, Z17
+	VDIVPS       Z17, Z18, Z17
+	VMULPS       Z17, Z3, Z3
+	VXORPS       Z8, Z8, Z8
+	VSUBPS       Z4, Z8, Z8
+	VXORPS       Z11, Z11, Z11
+	VSUBPS       Z5, Z11, Z11
+	VXORPS       Z14, Z14, Z14
+	VSUBPS       Z6, Z14, Z14
+	VXORPS       Z17, Z17, Z17
+	VSUBPS       Z7, Z17, Z17
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
+	VRNDSCALEPS  $0x08, Z9, Z9
+	VMOVUPS      Z20, Z12
+	VMOVUPS      Z21, Z13
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMULPS       Z22, Z11, Z12
+	VRNDSCALEPS  $0x08, Z12, Z12
+	VMOVUPS      Z20, Z15
+	VMOVUPS      Z21, Z16
+	VMAXPS       Z14, Z15, Z14
+	VMINPS       Z14, Z16, Z14
+	VMULPS       Z22, Z14, Z15
+	VRNDSCALEPS  $0x08, Z15, Z15
+	VMOVUPS      Z20, Z18
+	VMOVUPS      Z21, Z19
+	VMAXPS       Z17, Z18, Z17
+	VMINPS       Z17, Z19, Z17
+	VMULPS       Z22, Z17, Z18
+	VRNDSCALEPS  $0x08, Z18, Z18
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFNMADD231PS Z23, Z12, Z11
+	VFNMADD231PS Z24, Z12, Z11
+	VMOVUPS      constants<>+1408(SB), Z13
+	VFNMADD231PS Z23, Z15, Z14
+	VFNMADD231PS Z24, Z15, Z14
+	VMOVUPS      constants<>+1408(SB), Z16
+	VFNMADD231PS Z23, Z18, Z17
+	VFNMADD231PS Z24, Z18, Z17
+	VMOVUPS      constants<>+1408(SB), Z19
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z25, Z11, Z13
+	VFMADD213PS  Z25, Z14, Z16
+	VFMADD213PS  Z25, Z17, Z19
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z26, Z11, Z13
+	VFMADD213PS  Z26, Z14, Z16
+	VFMADD213PS  Z26, Z17, Z19
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z27, Z11, Z13
+	VFMADD213PS  Z27, Z14, Z16
+	VFMADD213PS  Z27, Z17, Z19
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z28, Z11, Z13
+	VFMADD213PS  Z28, Z14, Z16
+	VFMADD213PS  Z28, Z17, Z19
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z29, Z11, Z13
+	VFMADD213PS  Z29, Z14, Z16
+	VFMADD213PS  Z29, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VSCALEFPS    Z9, Z10, Z8
+	VSCALEFPS    Z12, Z13, Z11
+	VSCALEFPS    Z15, Z16, Z14
+	VSCALEFPS    Z18, Z19, Z17
+	VMOVUPS      Z30, Z9
+	VADDPS       Z9, Z8, Z8
+	VDIVPS       Z8, Z9, Z8
+	VMULPS       Z8, Z4, Z4
+	VMOVUPS      Z30, Z12
+	VADDPS       Z12, Z11, Z11
+	VDIVPS       Z11, Z12, Z11
+	VMULPS       Z11, Z5, Z5
+	VMOVUPS      Z30, Z15
+	VADDPS       Z15, Z14, Z14
+	VDIVPS       Z14, Z15, Z14
+	VMULPS       Z14, Z6, Z6
+	VMOVUPS      Z30, Z18
+	VADDPS       Z18, Z17, Z17
+	VDIVPS       Z17, Z18, Z17
+	VMULPS       Z17, Z7, Z7
+	ADDQ         $instruction__size, SI
+	MOVQ         instruction_handlers+0(SI), AX
+	JMP          AX
+
+// func doSiLU1AVX512()
+// Requires: AVX512DQ, AVX512F
+TEXT ·doSiLU1AVX512(SB), NOSPLIT, $0
+	VXORPS       Z8, Z8, Z8
+	VSUBPS       Z0, Z8, Z8
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
+	VRNDSCALEPS  $0x08, Z9, Z9
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z8, Z10
+	VSCALEFPS    Z9, Z10, Z8
+	VMOVUPS      Z30, Z9
+	VADDPS       Z9, Z8, Z8
+	VDIVPS       Z8, Z9, Z8
+	VMULPS       Z8, Z0, Z0
+	ADDQ         $instruction__size, SI
+	MOVQ         instruction_handlers+8(SI), AX
+	JMP          AX
+
+// func doSiLUSlope8AVX512()
+// Requires: AVX512DQ, AVX512F
+TEXT ·doSiLUSlope8AVX512(SB), NOSPLIT, $0
+	VXORPS       Z8, Z8, Z8
+	VSUBPS       Z0, Z8, Z8
+	VXORPS       Z11, Z11, Z11
+	VSUBPS       Z1, Z11, Z11
+	VXORPS       Z14, Z14, Z14
+	VSUBPS       Z2, Z14, Z14
+	VXORPS       Z17, Z17, Z17
+	VSUBPS       Z3, Z17, Z17
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
+	VRNDSCALEPS  $0x08, Z9, Z9
+	VMOVUPS      Z20, Z12
+	VMOVUPS      Z21, Z13
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMULPS       Z22, Z11, Z12
+	VRNDSCALEPS  $0x08, Z12, Z12
+	VMOVUPS      Z20, Z15
+	VMOVUPS      Z21, Z16
+	VMAXPS       Z14, Z15, Z14
+	VMINPS       Z14, Z16, Z14
+	VMULPS       Z22, Z14, Z15
+	VRNDSCALEPS  $0x08, Z15, Z15
+	VMOVUPS      Z20, Z18
+	VMOVUPS      Z21, Z19
+	VMAXPS       Z17, Z18, Z17
+	VMINPS       Z17, Z19, Z17
+	VMULPS       Z22, Z17, Z18
+	VRNDSCALEPS  $0x08, Z18, Z18
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFNMADD231PS Z23, Z12, Z11
+	VFNMADD231PS Z24, Z12, Z11
+	VMOVUPS      constants<>+1408(SB), Z13
+	VFNMADD231PS Z23, Z15, Z14
+	VFNMADD231PS Z24, Z15, Z14
+	VMOVUPS      constants<>+1408(SB), Z16
+	VFNMADD231PS Z23, Z18, Z17
+	VFNMADD231PS Z24, Z18, Z17
+	VMOVUPS      constants<>+1408(SB), Z19
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z25, Z11, Z13
+	VFMADD213PS  Z25, Z14, Z16
+	VFMADD213PS  Z25, Z17, Z19
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z26, Z11, Z13
+	VFMADD213PS  Z26, Z14, Z16
+	VFMADD213PS  Z26, Z17, Z19
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z27, Z11, Z13
+	VFMADD213PS  Z27, Z14, Z16
+	VFMADD213PS  Z27, Z17, Z19
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z28, Z11, Z13
+	VFMADD213PS  Z28, Z14, Z16
+	VFMADD213PS  Z28, Z17, Z19
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z29, Z11, Z13
+	VFMADD213PS  Z29, Z14, Z16
+	VFMADD213PS  Z29, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VSCALEFPS    Z9, Z10, Z8
+	VSCALEFPS    Z12, Z13, Z11
+	VSCALEFPS    Z15, Z16, Z14
+	VSCALEFPS    Z18, Z19, Z17
+	VMOVUPS      Z30, Z9
+	VADDPS       Z9, Z8, Z8
+	VDIVPS       Z8, Z9, Z8
+	VSUBPS       Z8, Z9, Z9
+	VMULPS       Z8, Z0, Z0
+	VFMADD213PS  Z8, Z9, Z0
+	VMOVUPS      Z30, Z12
+	VADDPS       Z12, Z11, Z11
+	VDIVPS       Z11, Z12, Z11
+	VSUBPS       Z11, Z12, Z12
+	VMULPS       Z11, Z1, Z1
+	VFMADD213PS  Z11, Z12, Z1
+	VMOVUPS      Z30, Z15
+	VADDPS       Z15, Z14, Z14
+	VDIVPS       Z14, Z15, Z14
+	VSUBPS       Z14, Z15, Z15
+	VMULPS       Z14, Z2, Z2
+	VFMADD213PS  Z14, Z15, Z2
+	VMOVUPS      Z30, Z18
+	VADDPS       Z18, Z17, Z17
+	VDIVPS       Z17, Z18, Z17
+	VSUBPS       Z17, Z18, Z18
+	VMULPS       Z17, Z3, Z3
+	VFMADD213PS  Z17, Z18, Z3
+	VXORPS       Z8, Z8, Z8
+	VSUBPS       Z4, Z8, Z8
+	VXORPS       Z11, Z11, Z11
+	VSUBPS       Z5, Z11, Z11
+	VXORPS       Z14, Z14, Z14
+	VSUBPS       Z6, Z14, Z14
+	VXORPS       Z17, Z17, Z17
+	VSUBPS       Z7, Z17, Z17
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
+	VRNDSCALEPS  $0x08, Z9, Z9
+	VMOVUPS      Z20, Z12
+	VMOVUPS      Z21, Z13
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMULPS       Z22, Z11, Z12
+	VRNDSCALEPS  $0x08, Z12, Z12
+	VMOVUPS      Z20, Z15
+	VMOVUPS      Z21, Z16
+	VMAXPS       Z14, Z15, Z14
+	VMINPS       Z14, Z16, Z14
+	VMULPS       Z22, Z14, Z15
+	VRNDSCALEPS  $0x08, Z15, Z15
+	VMOVUPS      Z20, Z18
+	VMOVUPS      Z21, Z19
+	VMAXPS       Z17, Z18, Z17
+	VMINPS       Z17, Z19, Z17
+	VMULPS       Z22, Z17, Z18
+	VRNDSCALEPS  $0x08, Z18, Z18
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFNMADD231PS Z23, Z12, Z11
+	VFNMADD231PS Z24, Z12, Z11
+	VMOVUPS      constants<>+1408(SB), Z13
+	VFNMADD231PS Z23, Z15, Z14
+	VFNMADD231PS Z24, Z15, Z14
+	VMOVUPS      constants<>+1408(SB), Z16
+	VFNMADD231PS Z23, Z18, Z17
+	VFNMADD231PS Z24, Z18, Z17
+	VMOVUPS      constants<>+1408(SB), Z19
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z25, Z11, Z13
+	VFMADD213PS  Z25, Z14, Z16
+	VFMADD213PS  Z25, Z17, Z19
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z26, Z11, Z13
+	VFMADD213PS  Z26, Z14, Z16
+	VFMADD213PS  Z26, Z17, Z19
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z27, Z11, Z13
+	VFMADD213PS  Z27, Z14, Z16
+	VFMADD213PS  Z27, Z17, Z19
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z28, Z11, Z13
+	VFMADD213PS  Z28, Z14, Z16
+	VFMADD213PS  Z28, Z17, Z19
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z29, Z11, Z13
+	VFMADD213PS  Z29, Z14, Z16
+	VFMADD213PS  Z29, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z11, Z13
+	VFMADD213PS  Z30, Z14, Z16
+	VFMADD213PS  Z30, Z17, Z19
+	VSCALEFPS    Z9, Z10, Z8
+	VSCALEFPS    Z12, Z13, Z11
+	VSCALEFPS    Z15, Z16, Z14
+	VSCALEFPS    Z18, Z19, Z17
+	VMOVUPS      Z30, Z9
+	VADDPS       Z9, Z8, Z8
+	VDIVPS       Z8, Z9, Z8
+	VSUBPS       Z8, Z9, Z9
+	VMULPS       Z8, Z4, Z4
+	VFMADD213PS  Z8, Z9, Z4
+	VMOVUPS      Z30, Z12
+	VADDPS       Z12, Z11, Z11
+	VDIVPS       Z11, Z12, Z11
+	VSUBPS       Z11, Z12, Z12
+	VMULPS       Z11, Z5, Z5
+	VFMADD213PS  Z11, Z12, Z5
+	VMOVUPS      Z30, Z15
+	VADDPS       Z15, Z14, Z14
+	VDIVPS       Z14, Z15, Z14
+	VSUBPS       Z14, Z15, Z15
+	VMULPS       Z14, Z6, Z6
+	VFMADD213PS  Z14, Z15, Z6
+	VMOVUPS      Z30, Z18
+	VADDPS       Z18, Z17, Z17
+	VDIVPS       Z17, Z18, Z17
+	VSUBPS       Z17, Z18, Z18
+	VMULPS       Z17, Z7, Z7
+	VFMADD213PS  Z17, Z18, Z7
+	ADDQ         $instruction__size, SI
+	MOVQ         instruction_handlers+0(SI), AX
+	JMP          AX
+
+// func doSiLUSlope1AVX512()
+// Requires: AVX512DQ, AVX512F
+TEXT ·doSiLUSlope1AVX512(SB), NOSPLIT, $0
+	VXORPS       Z8, Z8, Z8
+	VSUBPS       Z0, Z8, Z8
+	VMOVUPS      Z20, Z9
+	VMOVUPS      Z21, Z10
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMULPS       Z22, Z8, Z9
+	VRNDSCALEPS  $0x08, Z9, Z9
+	VFNMADD231PS Z23, Z9, Z8
+	VFNMADD231PS Z24, Z9, Z8
+	VMOVUPS      constants<>+1408(SB), Z10
+	VFMADD213PS  Z25, Z8, Z10
+	VFMADD213PS  Z26, Z8, Z10
+	VFMADD213PS  Z27, Z8, Z10
+	VFMADD213PS  Z28, Z8, Z10
+	VFMADD213PS  Z29, Z8, Z10
+	VFMADD213PS  Z30, Z8, Z10
+	VFMADD213PS  Z30, Z8, Z10
+	VSCALEFPS    Z9, Z10, Z8
+	VMOVUPS      Z30, Z9
+	VADDPS       Z9, Z8, Z8
+	VDIVPS       Z8, Z9, Z8
+	VSUBPS       Z8, Z9, Z9
+	VMULPS       Z8, Z0, Z0
+	VFMADD213PS  Z8, Z9, Z0
 	ADDQ         $instruction__size, SI
 	MOVQ         instruction_handlers+8(SI), AX
 	JMP          AX
@@ -8928,6 +9516,14 @@ TEXT ·handlersAVX512(SB), NOSPLIT, $0-8
 	MOVQ AX, const_Logistic*32+0(DI)
 	LEAQ ·doLogistic1AVX512+0(SB), AX
 	MOVQ AX, const_Logistic*32+8(DI)
+	LEAQ ·doSiLU8AVX512+0(SB), AX
+	MOVQ AX, const_SiLU*32+0(DI)
+	LEAQ ·doSiLU1AVX512+0(SB), AX
+	MOVQ AX, const_SiLU*32+8(DI)
+	LEAQ ·doSiLUSlope8AVX512+0(SB), AX
+	MOVQ AX, const_SiLUSlope*32+0(DI)
+	LEAQ ·doSiLUSlope1AVX512+0(SB), AX
+	MOVQ AX, const_SiLUSlope*32+8(DI)
 	RET
 
 DATA constants<>+0(SB)/8, $0x4000000040000000
@@ -9058,60 +9654,60 @@ DATA constants<>+992(SB)/8, $0xb95e8083b95e8083
 DATA constants<>+1000(SB)/8, $0xb95e8083b95e8083
 DATA constants<>+1008(SB)/8, $0xb95e8083b95e8083
 DATA constants<>+1016(SB)/8, $0xb95e8083b95e8083
-DATA constants<>+1024(SB)/8, $0x3950696739506967
-DATA constants<>+1032(SB)/8, $0x3950696739506967
-DATA constants<>+1040(SB)/8, $0x3950696739506967
-DATA constants<>+1048(SB)/8, $0x3950696739506967
-DATA constants<>+1056(SB)/8, $0x3950696739506967
-DATA constants<>+1064(SB)/8, $0x3950696739506967
-DATA constants<>+1072(SB)/8, $0x3950696739506967
-DATA constants<>+1080(SB)/8, $0x3950696739506967
-DATA constants<>+1088(SB)/8, $0x3ab743ce3ab743ce
-DATA constants<>+1096(SB)/8, $0x3ab743ce3ab743ce
-DATA constants<>+1104(SB)/8, $0x3ab743ce3ab743ce
-DATA constants<>+1112(SB)/8, $0x3ab743ce3ab743ce
-DATA constants<>+1120(SB)/8, $0x3ab743ce3ab743ce
-DATA constants<>+1128(SB)/8, $0x3ab743ce3ab743ce
-DATA constants<>+1136(SB)/8, $0x3ab743ce3ab743ce
-DATA constants<>+1144(SB)/8, $0x3ab743ce3ab743ce
-DATA constants<>+1152(SB)/8, $0x3c0889083c088908
-DATA constants<>+1160(SB)/8, $0x3c0889083c088908
-DATA constants<>+1168(SB)/8, $0x3c0889083c088908
-DATA constants<>+1176(SB)/8, $0x3c0889083c088908
-DATA constants<>+1184(SB)/8, $0x3c0889083c088908
-DATA constants<>+1192(SB)/8, $0x3c0889083c088908
-DATA constants<>+1200(SB)/8, $0x3c0889083c088908
-DATA constants<>+1208(SB)/8, $0x3c0889083c088908
-DATA constants<>+1216(SB)/8, $0x3d2aa9c13d2aa9c1
-DATA constants<>+1224(SB)/8, $0x3d2aa9c13d2aa9c1
-DATA constants<>+1232(SB)/8, $0x3d2aa9c13d2aa9c1
-DATA constants<>+1240(SB)/8, $0x3d2aa9c13d2aa9c1
-DATA constants<>+1248(SB)/8, $0x3d2aa9c13d2aa9c1
-DATA constants<>+1256(SB)/8, $0x3d2aa9c13d2aa9c1
-DATA constants<>+1264(SB)/8, $0x3d2aa9c13d2aa9c1
-DATA constants<>+1272(SB)/8, $0x3d2aa9c13d2aa9c1
-DATA constants<>+1280(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+1288(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+1296(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+1304(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+1312(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+1320(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+1328(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+1336(SB)/8, $0x3e2aaaaa3e2aaaaa
-DATA constants<>+1344(SB)/8, $0x3f0000003f000000
-DATA constants<>+1352(SB)/8, $0x3f0000003f000000
-DATA constants<>+1360(SB)/8, $0x3f0000003f000000
-DATA constants<>+1368(SB)/8, $0x3f0000003f000000
-DATA constants<>+1376(SB)/8, $0x3f0000003f000000
-DATA constants<>+1384(SB)/8, $0x3f0000003f000000
-DATA constants<>+1392(SB)/8, $0x3f0000003f000000
-DATA constants<>+1400(SB)/8, $0x3f0000003f000000
-DATA constants<>+1408(SB)/8, $0x3f8000003f800000
-DATA constants<>+1416(SB)/8, $0x3f8000003f800000
-DATA constants<>+1424(SB)/8, $0x3f8000003f800000
-DATA constants<>+1432(SB)/8, $0x3f8000003f800000
-DATA constants<>+1440(SB)/8, $0x3f8000003f800000
-DATA constants<>+1448(SB)/8, $0x3f8000003f800000
-DATA constants<>+1456(SB)/8, $0x3f8000003f800000
-DATA constants<>+1464(SB)/8, $0x3f8000003f800000
+DATA constants<>+1024(SB)/8, $0x3ab743ce3ab743ce
+DATA constants<>+1032(SB)/8, $0x3ab743ce3ab743ce
+DATA constants<>+1040(SB)/8, $0x3ab743ce3ab743ce
+DATA constants<>+1048(SB)/8, $0x3ab743ce3ab743ce
+DATA constants<>+1056(SB)/8, $0x3ab743ce3ab743ce
+DATA constants<>+1064(SB)/8, $0x3ab743ce3ab743ce
+DATA constants<>+1072(SB)/8, $0x3ab743ce3ab743ce
+DATA constants<>+1080(SB)/8, $0x3ab743ce3ab743ce
+DATA constants<>+1088(SB)/8, $0x3c0889083c088908
+DATA constants<>+1096(SB)/8, $0x3c0889083c088908
+DATA constants<>+1104(SB)/8, $0x3c0889083c088908
+DATA constants<>+1112(SB)/8, $0x3c0889083c088908
+DATA constants<>+1120(SB)/8, $0x3c0889083c088908
+DATA constants<>+1128(SB)/8, $0x3c0889083c088908
+DATA constants<>+1136(SB)/8, $0x3c0889083c088908
+DATA constants<>+1144(SB)/8, $0x3c0889083c088908
+DATA constants<>+1152(SB)/8, $0x3d2aa9c13d2aa9c1
+DATA constants<>+1160(SB)/8, $0x3d2aa9c13d2aa9c1
+DATA constants<>+1168(SB)/8, $0x3d2aa9c13d2aa9c1
+DATA constants<>+1176(SB)/8, $0x3d2aa9c13d2aa9c1
+DATA constants<>+1184(SB)/8, $0x3d2aa9c13d2aa9c1
+DATA constants<>+1192(SB)/8, $0x3d2aa9c13d2aa9c1
+DATA constants<>+1200(SB)/8, $0x3d2aa9c13d2aa9c1
+DATA constants<>+1208(SB)/8, $0x3d2aa9c13d2aa9c1
+DATA constants<>+1216(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+1224(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+1232(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+1240(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+1248(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+1256(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+1264(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+1272(SB)/8, $0x3e2aaaaa3e2aaaaa
+DATA constants<>+1280(SB)/8, $0x3f0000003f000000
+DATA constants<>+1288(SB)/8, $0x3f0000003f000000
+DATA constants<>+1296(SB)/8, $0x3f0000003f000000
+DATA constants<>+1304(SB)/8, $0x3f0000003f000000
+DATA constants<>+1312(SB)/8, $0x3f0000003f000000
+DATA constants<>+1320(SB)/8, $0x3f0000003f000000
+DATA constants<>+1328(SB)/8, $0x3f0000003f000000
+DATA constants<>+1336(SB)/8, $0x3f0000003f000000
+DATA constants<>+1344(SB)/8, $0x3f8000003f800000
+DATA constants<>+1352(SB)/8, $0x3f8000003f800000
+DATA constants<>+1360(SB)/8, $0x3f8000003f800000
+DATA constants<>+1368(SB)/8, $0x3f8000003f800000
+DATA constants<>+1376(SB)/8, $0x3f8000003f800000
+DATA constants<>+1384(SB)/8, $0x3f8000003f800000
+DATA constants<>+1392(SB)/8, $0x3f8000003f800000
+DATA constants<>+1400(SB)/8, $0x3f8000003f800000
+DATA constants<>+1408(SB)/8, $0x3950696739506967
+DATA constants<>+1416(SB)/8, $0x3950696739506967
+DATA constants<>+1424(SB)/8, $0x3950696739506967
+DATA constants<>+1432(SB)/8, $0x3950696739506967
+DATA constants<>+1440(SB)/8, $0x3950696739506967
+DATA constants<>+1448(SB)/8, $0x3950696739506967
+DATA constants<>+1456(SB)/8, $0x3950696739506967
+DATA constants<>+1464(SB)/8, $0x3950696739506967
 GLOBL constants<>(SB), RODATA|NOPTR, $1472

@@ -16,7 +16,7 @@ func (c *Conv) FilterSize() int { return c.Filter[0] * c.Filter[1] * c.Inputs * 
 
 // Direct computes a part of the convolution y of the images x with a filter that was packed as a matrix of Outputs columns.
 // Dilation must be 1 across the width.
-func (isa ISA) Direct(c *Conv, images int, part Part, x, filter, y []float32) {
+func (isa ISA) Direct(c *Conv, images int, part Part, x, filter, y []float32, s *Scratch) {
 	_, _ = x[images*c.inSize()-1], y[images*c.outSize()-1]
 	run, line := c.Filter[1]*c.Inputs, c.In[1]*c.Inputs
 	args := panelArgs{
@@ -33,13 +33,13 @@ func (isa ISA) Direct(c *Conv, images int, part Part, x, filter, y []float32) {
 		for i := lo; i < hi; i++ {
 			args.a = &x[i/c.Out[0]*c.inSize()+i%c.Out[0]*c.Stride[0]*line]
 			args.c = &y[i*c.Out[1]*c.Outputs+j]
-			args.run(isa)
+			args.run(isa, s)
 		}
 	}
 }
 
 // DirectGradient computes a part of the gradient dw of the filter, from the images x and the gradient dy of their convolution.
-func (isa ISA) DirectGradient(c *Conv, images int, part Part, x, dy, dw []float32) {
+func (isa ISA) DirectGradient(c *Conv, images int, part Part, x, dy, dw []float32, s *Scratch) {
 	_, _, _ = x[images*c.inSize()-1], dy[images*c.outSize()-1], dw[c.FilterSize()-1]
 	line, step := c.In[1]*c.Inputs, c.Stride[1]*c.Inputs
 	together := 1 // taps whose inputs are contiguous
@@ -61,7 +61,7 @@ func (isa ISA) DirectGradient(c *Conv, images int, part Part, x, dy, dw []float3
 				args.b, args.c = &dy[image*c.outSize()+j], &dw[tap*c.Inputs*c.Outputs+j]
 				args.prefetchNext()
 				args.aheadStep = 0
-				args.run(isa)
+				args.run(isa, s)
 			}
 		}
 	}

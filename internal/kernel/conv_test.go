@@ -54,14 +54,14 @@ func TestConvolutionsMatchTheDefinition(t *testing.T) {
 					isa.WinogradGradient(c, images, Part{i, parts}, x, dy, dw, s)
 				} else {
 					isa.Pack(matrix, Part{i, parts}, w, filter)
-					isa.DirectGradient(c, images, Part{i, parts}, x, dy, dw)
+					isa.DirectGradient(c, images, Part{i, parts}, x, dy, dw, s)
 				}
 			}
 			for i := range parts {
 				if winograd {
 					isa.Winograd(c, images, Part{i, parts}, x, filter, y, s)
 				} else {
-					isa.Direct(c, images, Part{i, parts}, x, filter, y)
+					isa.Direct(c, images, Part{i, parts}, x, filter, y, s)
 				}
 			}
 			wantY, wantDW := convolveByDefinition(c, images, x, w, dy)

@@ -45,7 +45,18 @@ type Scratch struct {
 	values    []float32
 	tiles     []tile
 	addresses []uintptr
+	wanted    [][2]uintptr // ranges of memory, the most urgent last
 }
+
+// Want asks the products and convolutions that use s to fetch an array while they compute, so that the work after
+// them does not wait for memory. The latest request comes first.
+func (s *Scratch) Want(values []float32) {
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(values)))
+	s.wanted = append(s.wanted, [2]uintptr{start, start + uintptr(4*len(values))})
+}
+
+// Forget drops the requests of Want.
+func (s *Scratch) Forget() { s.wanted = s.wanted[:0] }
 
 // floats returns n values, with no promise about their contents. They last until the next call.
 func (s *Scratch) floats(n int) []float32 {

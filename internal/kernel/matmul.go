@@ -24,6 +24,8 @@ type panelArgs struct {
 	add                int
 	ahead              uintptr // memory to prefetch meanwhile
 	aheadStep          int
+	warm, warmEnd      uintptr // more of it, warmLines for each block of rows
+	warmLines          int
 }
 
 func (p *panelArgs) setWidth(isa ISA, columns int) {
@@ -37,7 +39,19 @@ func (p *panelArgs) prefetchNext() {
 	p.aheadStep = min(64, ceilDiv(p.bStep, ceilDiv(p.rows, BlockRows)))
 }
 
-func (p *panelArgs) run(isa ISA) { isa.call(panelRoutine, unsafe.Pointer(p)) }
+func (p *panelArgs) run(isa ISA, s *Scratch) {
+	if len(s.wanted) == 0 {
+		p.warmEnd = 0
+		isa.call(panelRoutine, unsafe.Pointer(p))
+		return
+	}
+	next := &s.wanted[len(s.wanted)-1]
+	p.warm, p.warmEnd, p.warmLines = next[0], next[1], min(24, p.k*p.runs*p.vectors/8)
+	isa.call(panelRoutine, unsafe.Pointer(p))
+	if next[0] = p.warm; next[0] >= next[1] {
+		s.wanted = s.wanted[:len(s.wanted)-1]
+	}
+}
 
 // PackedSize is the length of a packed k×n matrix.
 func (isa ISA) PackedSize(k, n int) int { return k * roundUp(n, isa.Lanes()) }
@@ -103,7 +117,7 @@ func (isa ISA) Multiply(p Product, part Part, a, b, c []float32, s *Scratch) {
 					args.b, args.bStep = &b[k*p.N+j], 4*p.N
 					args.ahead = uintptr(unsafe.Pointer(args.b))
 				}
-				args.run(isa)
+				args.run(isa, s)
 			}
 		}
 	}

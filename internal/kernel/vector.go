@@ -38,6 +38,8 @@ const (
 	Ceil
 	Exp
 	Logistic
+	SiLU      // x·logistic(x)
+	SiLUSlope // its derivative
 
 	Keep  // temporary = accumulator
 	Store // operand = accumulator

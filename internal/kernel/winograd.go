@@ -11,12 +11,6 @@ const (
 	gradientBlock = 64
 )
 
-// tile locates a square of pixels.
-type tile struct {
-	offset int    // of its corner, in bytes
-	inside uint64 // bit 6i+j is set if pixel (i, j) exists
-}
-
 // transformArgs describes a move of tiles between an image and planes. Steps are in bytes.
 type transformArgs struct {
 	image, planes         *float32
@@ -31,6 +25,11 @@ type planes struct {
 	values    []float32
 	row, step int
 }
+
+func (p planes) at(plane, tile int) *float32 { return &p.values[plane*p.step+tile*p.row] }
+
+// from drops the first channels.
+func (p planes) from(channel int) planes { return planes{p.values[channel:], p.row, p.step} }
 
 // planesSize is the length of planes for the given tiles and channels.
 func (isa ISA) planesSize(tiles, channels int) int {
@@ -59,34 +58,6 @@ func (isa ISA) transform(r routine, g grid, tiles []tile, channels int, p planes
 		pixelRow: 4 * g.row, pixelColumn: 4 * g.column, planeStep: 4 * p.step, tileStep: 4 * p.row,
 	}
 	isa.call(r, unsafe.Pointer(&args))
-}
-
-// Tiles is the number of Winograd tiles in one image.
-func (c *Conv) Tiles() int { return ceilDiv(c.Out[0], 4) * ceilDiv(c.Out[1], 4) }
-
-// locate lists tiles lo to hi, counted through all images, in the input and in the output.
-func (c *Conv) locate(lo, hi int, s *Scratch) (in, out []tile) {
-	s.tiles = append(s.tiles[:0], make([]tile, 2*(hi-lo))...)
-	in, out = s.tiles[:hi-lo], s.tiles[hi-lo:]
-	across := ceilDiv(c.Out[1], 4)
-	image, y, x := lo/c.Tiles(), lo%c.Tiles()/across*4, lo%across*4
-	for i := range in {
-		in[i] = tileAt(image, y-c.Pad[0], x-c.Pad[1], c.In, c.Inputs)
-		out[i] = tileAt(image, y, x, c.Out, c.Outputs)
-		if x += 4; x >= c.Out[1] {
-			if x, y = 0, y+4; y >= c.Out[0] {
-				y, image = 0, image+1
-			}
-		}
-	}
-	return in, out
-}
-
-func tileAt(image, y, x int, size [2]int, channels int) tile {
-	const firstColumn = 1 | 1<<6 | 1<<12 | 1<<18 | 1<<24 | 1<<30
-	below := func(n, bits int) uint64 { return 1<<(bits*min(max(n, 0), 6)) - 1 }
-	rows, columns := below(size[0]-y, 6)&^below(-y, 6), below(size[1]-x, 1)&^below(-x, 1)
-	return tile{4 * ((image*size[0]+y)*size[1] + x) * channels, rows & (columns * firstColumn)}
 }
 
 // filterTiles treats the weights of each input channel from lo to hi as a tile of a 3×3 image.
@@ -152,29 +123,47 @@ func (isa ISA) Winograd(c *Conv, images int, part Part, x, filter, y []float32, 
 		if n == 0 {
 			continue
 		}
-		in, out := c.locate(lo+first, lo+last, s)
+		tiles := c.locate(lo+first, lo+last, s)
 		width := min(c.Outputs, isa.PanelWidth())
 		memory := s.floats(isa.planesSize(n, c.Inputs) + isa.planesSize(n, width))
 		v, m := isa.takePlanes(&memory, n, c.Inputs), isa.takePlanes(&memory, n, width)
-		isa.transform(inputTransform, grid{x, c.In[1] * c.Inputs, c.Inputs}, in, c.Inputs, v)
+		isa.transform(inputTransform, grid{x, c.In[1] * c.Inputs, c.Inputs}, tiles.in, c.Inputs, v)
 		for j := left; j < right; j += isa.PanelWidth() {
 			u, columns := isa.filterPanel(c, filter, j)
-			args := panelArgs{aRow: 4 * v.row, aStep: 4, rows: n, k: c.Inputs}
-			isa.multiplyPlanes(&args, columns, v, u, m)
-			isa.transform(outputTransform, grid{y[j:], c.Out[1] * c.Outputs, c.Outputs}, out, columns, m)
+			isa.applyFilter(&tiles, c.Inputs, columns, v, u, m, s)
+			isa.transform(outputTransform, grid{y[j:], c.Out[1] * c.Outputs, c.Outputs}, tiles.out, columns, m)
 		}
 	}
 }
 
-// multiplyPlanes runs the product that args describes on each of the 36 planes of a, b and c.
-func (isa ISA) multiplyPlanes(args *panelArgs, columns int, a, b, c planes) {
+// applyFilter sets each plane of m to that of v times that of u.
+func (isa ISA) applyFilter(tiles *tileBlock, inputs, columns int, v, u, m planes, s *Scratch) {
+	args := panelArgs{aRow: 4 * v.row, aStep: 4, bStep: 4 * u.row, cRow: 4 * m.row, k: inputs, runs: 1}
 	args.setWidth(isa, columns)
-	args.b, args.bStep, args.cRow, args.runs = &b.values[0], 4*b.row, 4*c.row, 1
-	args.prefetchNext()
 	for p := range points {
-		args.a, args.b, args.c = &a.values[p*a.step], &b.values[p*b.step], &c.values[p*c.step]
-		args.run(isa)
-		args.ahead += uintptr(4 * b.step)
+		if lo, hi := tiles.needing(p); lo < hi {
+			args.a, args.b, args.c, args.rows = v.at(p, lo), u.at(p, 0), m.at(p, lo), hi-lo
+			args.prefetchNext()
+			args.run(isa, s)
+		}
+	}
+}
+
+// addGradient adds to each plane of u the transpose of that of v times that of m, or sets it if first.
+func (isa ISA) addGradient(tiles *tileBlock, first bool, inputs, columns int, v, m, u planes, s *Scratch) {
+	args := panelArgs{aRow: 4, aStep: 4 * v.row, bStep: 4 * m.row, cRow: 4 * u.row, rows: inputs, runs: 1, add: 1}
+	args.setWidth(isa, columns)
+	if first {
+		args.add = 0
+	}
+	for p := range points {
+		lo, hi := tiles.needing(p)
+		if lo == hi { // any tile gives the zeros that the plane needs
+			lo, hi = 0, 1
+		}
+		args.a, args.b, args.c, args.k = v.at(p, lo), m.at(p, lo), u.at(p, 0), hi-lo
+		args.ahead, args.aheadStep = uintptr(unsafe.Pointer(args.c))+uintptr(4*u.step), 64
+		args.run(isa, s)
 	}
 }
 
@@ -187,8 +176,8 @@ func (c *Conv) WinogradGradientParts() int {
 func (isa ISA) WinogradGradient(c *Conv, images int, part Part, x, dy, dw []float32, s *Scratch) {
 	_, _, _ = x[images*c.inSize()-1], dy[images*c.outSize()-1], dw[c.FilterSize()-1]
 	down, across := ceilDiv(c.Inputs, gradientBlock), ceilDiv(c.Outputs, gradientBlock)
-	tiles := images * c.Tiles()
-	block := ceilDiv(tiles, ceilDiv(tiles, 32))
+	total := images * c.Tiles()
+	block := ceilDiv(total, ceilDiv(total, 32))
 	lo, hi := part.Range(down*across, 1)
 	for square := lo; square < hi; square++ {
 		top, bottom := Part{square / across, down}.Range(c.Inputs, isa.Lanes())
@@ -196,18 +185,14 @@ func (isa ISA) WinogradGradient(c *Conv, images int, part Part, x, dy, dw []floa
 		rows, columns := bottom-top, right-left
 		memory := s.floats(isa.planesSize(block, rows) + isa.planesSize(block, columns) + isa.planesSize(rows, columns))
 		v, m, u := isa.takePlanes(&memory, block, rows), isa.takePlanes(&memory, block, columns), isa.takePlanes(&memory, rows, columns)
-		for first := 0; first < tiles; first += block {
-			in, out := c.locate(first, min(first+block, tiles), s)
-			isa.transform(inputTransform, grid{x[top:], c.In[1] * c.Inputs, c.Inputs}, in, rows, v)
-			isa.transform(outputGradientTransform, grid{dy[left:], c.Out[1] * c.Outputs, c.Outputs}, out, columns, m)
-			args := panelArgs{aRow: 4, aStep: 4 * v.row, rows: rows, k: len(in), add: min(first, 1)}
+		for first := 0; first < total; first += block {
+			tiles := c.locate(first, min(first+block, total), s)
+			isa.transform(inputTransform, grid{x[top:], c.In[1] * c.Inputs, c.Inputs}, tiles.in, rows, v)
+			isa.transform(outputGradientTransform, grid{dy[left:], c.Out[1] * c.Outputs, c.Outputs}, tiles.out, columns, m)
 			for j := 0; j < columns; j += isa.PanelWidth() {
-				isa.multiplyPlanes(&args, min(isa.PanelWidth(), columns-j), v, m.from(j), u.from(j))
+				isa.addGradient(&tiles, first == 0, rows, min(isa.PanelWidth(), columns-j), v, m.from(j), u.from(j), s)
 			}
 		}
 		isa.transform(filterGradientTransform, c.filterGrid(dw[left:]), c.filterTiles(top, bottom, s), columns, u)
 	}
 }
-
-// from drops the first channels.
-func (p planes) from(channel int) planes { return planes{p.values[channel:], p.row, p.step} }

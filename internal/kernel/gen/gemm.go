@@ -33,6 +33,7 @@ func (t *target) gemm() {
 			again := t.here()
 			t.CMPQ(rowsLeft, imm(blockRows))
 			t.JLT(rest)
+			t.warm()
 			t.block(blockRows, vectors)
 			t.LEAQ(indexed(aRow, aRow, 2), reg.RAX)
 			t.LEAQ(indexed(aBlock, reg.RAX, 2), aBlock)
@@ -47,6 +48,22 @@ func (t *target) gemm() {
 		})
 	}
 	t.leave()
+}
+
+// warm prefetches a few lines of the memory that the caller will want next.
+func (t *target) warm() {
+	done := t.newLabel()
+	t.MOVQ(panelArg("warm"), reg.RAX)
+	t.CMPQ(reg.RAX, panelArg("warmEnd"))
+	t.JCC(done)
+	t.MOVQ(panelArg("warmLines"), reg.RCX)
+	line := t.here()
+	t.PREFETCHT1(at(reg.RAX))
+	t.ADDQ(imm(64), reg.RAX)
+	t.DECQ(reg.RCX)
+	t.JGT(line)
+	t.MOVQ(reg.RAX, panelArg("warm"))
+	t.place(done)
 }
 
 // block emits one register block. Each sum is a single chain in the order of k, so no blocking changes a result.

@@ -51,7 +51,7 @@ func (t *target) vectorMachine() {
 	t.LDMXCSR(machineArg("mode"))
 	t.held = nil
 	if t.wide() {
-		t.hold(16, append([]float32{expLeast, expMost, math.Log2E, ln2High, ln2Low}, expSeries[:7]...)...)
+		t.hold(20, append([]float32{expLeast, expMost, math.Log2E, ln2High, ln2Low}, expSeries[1:7]...)...)
 	}
 	t.MOVQ(machineArg("addresses"), addresses)
 	t.XORQ(row, row)
@@ -225,18 +225,36 @@ func (t *target) handlers() []handler {
 	for mode, name := range []string{"RoundEven", "Floor", "Ceil"} {
 		unary(name, func(a reg.Register) { t.round(mode, a) })
 	}
-	add("Exp", false, t.exp)
-	add("Logistic", false, func(n int) {
-		t.VXORPS(x, x, x)
-		for i := range n {
-			t.VSUBPS(t.v(i), x, t.v(i))
-		}
-		t.exp(n)
-		t.VMOVUPS(t.factor(1), x)
-		for i := range n {
-			t.VADDPS(x, t.v(i), t.v(i))
-			t.VDIVPS(t.v(i), x, t.v(i))
-		}
+	add("Exp", false, func(n int) {
+		t.inGroups(n, func(each stage) {
+			each(func(x, e, _, _ reg.Register) { t.VMOVAPS(x, e) })
+			t.exp(each)
+			each(func(x, e, _, _ reg.Register) { t.VMOVAPS(e, x) })
+		})
+	})
+	logistic := func(name string, finish func(x, s, one reg.Register)) {
+		add(name, false, func(n int) {
+			t.inGroups(n, func(each stage) {
+				each(func(x, e, _, _ reg.Register) {
+					t.VXORPS(e, e, e)
+					t.VSUBPS(x, e, e)
+				})
+				t.exp(each)
+				each(func(x, e, one, _ reg.Register) {
+					t.VMOVUPS(t.factor(1), one)
+					t.VADDPS(one, e, e)
+					t.VDIVPS(e, one, e)
+					finish(x, e, one)
+				})
+			})
+		})
+	}
+	logistic("Logistic", func(x, s, _ reg.Register) { t.VMOVAPS(s, x) })
+	logistic("SiLU", func(x, s, _ reg.Register) { t.VMULPS(s, x, x) })
+	logistic("SiLUSlope", func(x, s, one reg.Register) { // s + x·s·(1 − s)
+		t.VSUBPS(s, one, one)
+		t.VMULPS(s, x, x)
+		t.VFMADD213PS(s, one, x)
 	})
 	return all
 }
@@ -288,45 +306,53 @@ func (t *target) round(mode int, a reg.Register) {
 	}
 }
 
-// exp computes eˣ = 2ᵏ eʳ with k = round(x / ln 2), on four registers at a time to hide the latency of the series.
-func (t *target) exp(n int) {
-	for group := 0; group < n; group += 4 {
-		each := func(stage func(x, k, p reg.Register)) {
-			for i := range min(4, n) {
-				stage(t.v(group+i), t.v(8+i), t.v(12+i))
+// stage emits one step for each register x of a group. Each x has three spare registers.
+type stage func(step func(x, e, k, p reg.Register))
+
+// inGroups works on as many accumulator registers side by side as have spares, to hide the latency of long formulas.
+func (t *target) inGroups(n int, body func(each stage)) {
+	size := t.lanes / 4
+	for group := 0; group < n; group += size {
+		body(func(step func(x, e, k, p reg.Register)) {
+			for i := range min(size, n) {
+				step(t.v(group+i), t.v(8+3*i), t.v(9+3*i), t.v(10+3*i))
 			}
-		}
-		each(func(x, k, p reg.Register) {
-			t.VMOVUPS(t.factor(expLeast), k)
-			t.VMOVUPS(t.factor(expMost), p)
-			t.VMAXPS(x, k, x) // this order keeps a NaN
-			t.VMINPS(x, p, x)
-			t.VMULPS(t.factor(math.Log2E), x, k)
-			t.round(0, k)
-		})
-		each(func(x, k, p reg.Register) {
-			t.VFNMADD231PS(t.factor(ln2High), k, x)
-			t.VFNMADD231PS(t.factor(ln2Low), k, x)
-			t.VMOVUPS(t.factor(expSeries[0]), p)
-		})
-		for _, c := range expSeries[1:] {
-			each(func(x, _, p reg.Register) { t.VFMADD213PS(t.factor(c), x, p) })
-		}
-		each(func(x, k, p reg.Register) {
-			if t.wide() {
-				t.VSCALEFPS(k, p, x)
-				return
-			}
-			// 2ᵏ may be out of range where the result is not, so it is applied in two halves.
-			t.VCVTPS2DQ(k, k)
-			t.VPSRAD(operand.U8(1), k, x)
-			t.VPSUBD(x, k, k)
-			for _, half := range []reg.Register{x, k} {
-				t.VPSLLD(operand.U8(23), half, half)
-				t.VPADDD(t.constant(1), half, half)
-			}
-			t.VMULPS(x, p, x)
-			t.VMULPS(k, x, x)
 		})
 	}
+}
+
+// exp sets e to eˣ = 2ᵏ eʳ, with k = round(x / ln 2), for the x that e holds.
+func (t *target) exp(each stage) {
+	each(func(_, e, k, p reg.Register) {
+		t.VMOVUPS(t.factor(expLeast), k)
+		t.VMOVUPS(t.factor(expMost), p)
+		t.VMAXPS(e, k, e) // this order keeps a NaN
+		t.VMINPS(e, p, e)
+		t.VMULPS(t.factor(math.Log2E), e, k)
+		t.round(0, k)
+	})
+	each(func(_, e, k, p reg.Register) {
+		t.VFNMADD231PS(t.factor(ln2High), k, e)
+		t.VFNMADD231PS(t.factor(ln2Low), k, e)
+		t.VMOVUPS(t.factor(expSeries[0]), p)
+	})
+	for _, c := range expSeries[1:] {
+		each(func(_, e, _, p reg.Register) { t.VFMADD213PS(t.factor(c), e, p) })
+	}
+	each(func(_, e, k, p reg.Register) {
+		if t.wide() {
+			t.VSCALEFPS(k, p, e)
+			return
+		}
+		// 2ᵏ may be out of range where the result is not, so it is applied in two halves.
+		t.VCVTPS2DQ(k, k)
+		t.VPSRAD(operand.U8(1), k, e)
+		t.VPSUBD(e, k, k)
+		for _, half := range []reg.Register{e, k} {
+			t.VPSLLD(operand.U8(23), half, half)
+			t.VPADDD(t.constant(1), half, half)
+		}
+		t.VMULPS(e, p, e)
+		t.VMULPS(k, e, e)
+	})
 }

@@ -208,6 +208,9 @@ func (t *target) toPlanes(f transform) {
 		}
 		for _, r := range f.apply(t) {
 			t.VMOVUPS(t.v(r), at(reg.RDX))
+			if f.in == 3 { // a filter goes to cold memory, in more streams than the hardware follows
+				t.PREFETCHT0(at(reg.RDX).Offset(128))
+			}
 			t.ADDQ(planeStep, reg.RDX)
 		}
 	}
