@@ -1,0 +1,28 @@
+# An older Go fetches this toolchain by itself.
+export GOTOOLCHAIN = go1.27.3
+export CGO_ENABLED = 0
+
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+# CPUs without our kernels run on GoMLX's own backend, which is many times faster with this experiment.
+ifneq ($(shell GOTOOLCHAIN=$(GOTOOLCHAIN) go env GOARCH),amd64)
+export GOEXPERIMENT = simd
+endif
+
+.PHONY: build demo test lint bench
+
+build:
+	go build -o bin/hsdiff ./cmd/hsdiff
+
+demo: build
+	bin/hsdiff demo --force
+
+test:
+	go test ./...
+
+lint:
+	go vet ./...
+	$(GOLANGCI_LINT) run
+
+bench: build
+	$(MAKE) -C bench

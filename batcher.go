@@ -1,0 +1,119 @@
+package hsdiff
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/network"
+	"github.com/hyperspherediff/hsdiff/internal/parallel"
+)
+
+const (
+	// withheldShare of the rows are shown without their class, which teaches the network guidance.
+	withheldShare = 0.1
+	// A check denoises this many held-out rows, repeating them with other noise if there are fewer.
+	checkedImages, checkedVectors = 256, 2048
+)
+
+// noiseLaw is the law of log(σ / s) in training.
+var noiseLaw = distuv.Normal{Mu: 0.2, Sigma: 1.3}
+
+// batcher turns rows of the data into noisy batches. A batch depends on the seed and its step alone.
+type batcher struct {
+	model   *Model
+	data    *dataset.Dataset
+	trained []int
+	counts  []int       // trained rows in each class
+	codes   [][]float32 // of each class
+	scale   float64
+	batch   network.Batch
+	scratch []rowScratch // of each worker
+
+	epoch int
+	order []int // of that epoch
+}
+
+type rowScratch struct{ clean, noisy, centre []float64 }
+
+func newBatcher(m *Model, data *dataset.Dataset) *batcher {
+	b := &batcher{
+		model: m, data: data, trained: otherRows(m.heldOut, data.Len()), scale: math.Sqrt(m.gaussian.Variance()),
+		batch: m.denoiser().NewBatch(m.record.Settings.BatchSize, true), epoch: -1,
+	}
+	for class, rows := range groupByClass(data, b.trained) {
+		b.counts, b.codes = append(b.counts, len(rows)), append(b.codes, m.gaussian.Code(m.gaussian.Mean(class)))
+	}
+	for range parallel.Workers() {
+		b.scratch = append(b.scratch, rowScratch{m.newRow(), m.newRow(), m.newRow()})
+	}
+	return b
+}
+
+// training returns the batch of a step. Its noise levels cover their law evenly, which steadies the gradient.
+func (b *batcher) training(step int) []network.Array {
+	settings := b.model.record.Settings
+	rows := make([]int, settings.BatchSize)
+	for i := range rows {
+		rows[i] = b.rowAt(step*len(rows) + i)
+	}
+	parallel.For(len(b.scratch), len(rows), func(worker, i int) {
+		random := stream(settings.Seed, forTraining, step, i)
+		class, s := b.data.Class(rows[i]), b.scratch[worker]
+		b.setNoisy(s, i, rows[i], (float64(i)+random.Float64())/float64(len(rows)), random)
+		// The only row of a class is its mean, and would teach the network to copy the mean.
+		if b.counts[class] == 1 || (len(b.counts) > 1 && random.Float64() < withheldShare) {
+			b.batch.SetCondition(i, network.Condition{Centre: b.model.centre(s.centre, len(b.counts))})
+			return
+		}
+		// The mean of the class's other rows, as a new row would find it: c + (c − x) / (n − 1).
+		others := float64(b.counts[class] - 1)
+		floats.Scale(1+1/others, b.model.centre(s.centre, class))
+		floats.AddScaled(s.centre, -1/others, s.clean)
+		b.batch.SetCondition(i, network.Condition{Centre: s.centre, Code: b.codes[class]})
+	})
+	return b.batch
+}
+
+// rowAt returns the row at a position in the endless run of shuffled epochs.
+func (b *batcher) rowAt(position int) int {
+	if epoch := position / len(b.trained); epoch != b.epoch {
+		b.epoch, b.order = epoch, stream(b.model.record.Settings.Seed, forOrder, epoch, 0).Perm(len(b.trained))
+	}
+	return b.trained[b.order[position%len(b.trained)]]
+}
+
+func (b *batcher) heldOutBatches() int {
+	rows := checkedVectors
+	if b.data.IsImages() {
+		rows = checkedImages
+	}
+	return max(rows/b.model.record.Settings.BatchSize, 1)
+}
+
+// heldOut returns one of the fixed batches of a check. Each spans all the held-out rows and all noise levels.
+func (b *batcher) heldOut(index int) []network.Array {
+	settings, batches, rows := b.model.record.Settings, b.heldOutBatches(), b.model.heldOut
+	total := batches * settings.BatchSize
+	parallel.For(len(b.scratch), settings.BatchSize, func(worker, i int) {
+		position, s := index*settings.BatchSize+i, b.scratch[worker]
+		row := rows[position*len(rows)/total]
+		_, quantile := math.Modf(0.5 + float64(position)*math.Phi) // evenly spread, whatever the order of the rows
+		b.setNoisy(s, i, row, quantile, stream(settings.Seed, forHeldOut, position, 0))
+		class := b.data.Class(row)
+		b.batch.SetCondition(i, network.Condition{Centre: b.model.centre(s.centre, class), Code: b.codes[class]})
+	})
+	return b.batch
+}
+
+// setNoisy puts a row of the data in the batch, with noise at the given quantile of its law.
+func (b *batcher) setNoisy(s rowScratch, i, row int, quantile float64, random *rand.Rand) {
+	const tail = 1e-6
+	sigma := b.scale * math.Exp(noiseLaw.Quantile(min(max(quantile, tail), 1-tail)))
+	b.model.record.Encoding.encode(s.clean, b.data, row)
+	b.batch.SetClean(i, s.clean)
+	b.batch.SetNoisy(i, b.model.process().Corrupt(s.noisy, s.clean, sigma, random))
+}

@@ -1,0 +1,102 @@
+// Command hsdiff trains hyperspherical diffusion models, and draws and judges their samples.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/hyperspherediff/hsdiff"
+	"github.com/hyperspherediff/hsdiff/internal/badinput"
+)
+
+// The exit statuses.
+const (
+	exitFailure     = 1
+	exitBadInput    = 2
+	exitInterrupted = 130
+)
+
+const description = `Learn labelled embeddings, small images or points on the globe, and make new samples of each class.
+
+Example:
+
+    hsdiff train faces.npz -o model.safetensors
+    hsdiff sample model.safetensors -o new.npz --per-class 20`
+
+type commandLine struct {
+	globalFlags
+
+	Demo    demoCommand    `cmd:"" help:"Train on built-in images of clothes, and show the samples."`
+	Inspect inspectCommand `cmd:"" help:"Say how a data set or a model is understood."`
+	Train   trainCommand   `cmd:"" help:"Train a model."`
+	Sample  sampleCommand  `cmd:"" help:"Draw new samples from a model."`
+}
+
+type globalFlags struct {
+	Device  string `enum:"auto,cpu" default:"auto" help:"Where the networks run: ${enum}."`
+	Threads int    `placeholder:"N" help:"Use at most this many cores. The default is all."`
+	Quiet   bool   `short:"q" help:"Print no progress and no messages, only results and errors."`
+}
+
+// job is what every command is given.
+type job struct {
+	ctx     context.Context
+	started time.Time
+	*console
+}
+
+func main() {
+	// Data sets are large and hold no pointers: collecting often is cheap, and keeps memory near their size.
+	debug.SetGCPercent(25)
+	os.Exit(report(run(os.Args[1:])))
+}
+
+func run(args []string) error {
+	started := time.Now()
+	var line commandLine
+	parser := kong.Must(&line, kong.Name("hsdiff"), kong.Description(description), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return badinput.Errorf("%w; see --help", err)
+	}
+	if line.Threads < 0 {
+		return badinput.Errorf("--threads %d is out of range: give 1 or more", line.Threads)
+	}
+	if line.Threads > 0 {
+		runtime.GOMAXPROCS(line.Threads)
+	}
+	// The first signal lets the command save its work; a second one ends it at once.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	j := job{ctx, started, newConsole(line.Quiet)}
+	defer j.endProgress()
+	return command.Run(j)
+}
+
+// report prints an error and returns the exit status for it.
+func report(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(os.Stderr, "hsdiff: interrupted")
+		return exitInterrupted
+	}
+	fmt.Fprintln(os.Stderr, "hsdiff:", err)
+	if errors.Is(err, hsdiff.ErrInput) {
+		return exitBadInput
+	}
+	return exitFailure
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hyperspherediff/hsdiff"
+)
+
+type trainCommand struct {
+	Data   string `arg:"" help:"A file or folder of vectors or images."`
+	Output string `short:"o" required:"" placeholder:"MODEL" help:"The model to write, a .safetensors file."`
+	Resume bool   `help:"Go on with the unfinished run of this model, or train the finished model further."`
+	Force  bool   `help:"Replace the model if it exists."`
+	trainFlags
+	dataFlags
+}
+
+// trainFlags are the settings of a training run.
+type trainFlags struct {
+	Time         span     `group:"Training" placeholder:"10m" help:"End within this time, loading included. The default is 10m."`
+	Steps        positive `group:"Training" placeholder:"N" help:"Train up to this step in place of --time, for a result that repeats exactly."`
+	Seed         uint64   `group:"Training" placeholder:"N" help:"The seed of all randomness."`
+	Process      string   `group:"Training" placeholder:"NAME" help:"The noise: vmf or hybrid. The default is hybrid, unless all rows have one length."`
+	Preset       string   `group:"Training" placeholder:"NAME" help:"The size of the network: small, medium or large. The default follows --time."`
+	BatchSize    positive `group:"Training" placeholder:"N" help:"Rows in each step."`
+	LearningRate float64  `group:"Training" placeholder:"RATE" help:"The peak learning rate."`
+}
+
+func (f trainFlags) options(j job) hsdiff.TrainOptions {
+	return hsdiff.TrainOptions{
+		Time: time.Duration(f.Time), Started: j.started, Steps: int(f.Steps), Seed: f.Seed,
+		Process: f.Process, Preset: f.Preset, BatchSize: int(f.BatchSize), LearningRate: f.LearningRate,
+		Progress: j.trainProgress,
+	}
+}
+
+func (trainCommand) Help() string {
+	return `A tenth of the rows are held out, and the model keeps the weights that did best on those. Ctrl-C saves a usable model.
+
+Example:
+
+    hsdiff train faces.npz -o model.safetensors --time 5m`
+}
+
+func (c trainCommand) Run(j job) error {
+	opts := c.trainFlags.options(j)
+	opts.Output, opts.Resume, opts.Force = c.Output, c.Resume, c.Force
+	if err := opts.Validate(); err != nil {
+		return err
+	}
+	data, err := j.load(c.Data, c.dataFlags.options())
+	if err != nil {
+		return err
+	}
+	model, err := hsdiff.Train(j.ctx, data, opts)
+	if model != nil {
+		j.say("Wrote %s: %s.", c.Output, describeTraining(model.Info()))
+		if errors.Is(err, context.Canceled) {
+			j.say("The model is usable. Run the command again with --resume to finish it.")
+		}
+	}
+	return err
+}
+
+func (j job) trainProgress(p hsdiff.TrainProgress) {
+	j.progress("training", p.Step, "steps", p.Done, fmt.Sprintf("held-out loss %.4f", p.HeldOutLoss))
+}
+
+// describeTraining says how far training went, and which weights were kept.
+func describeTraining(info hsdiff.Info) string {
+	if info.HeldOut == 0 {
+		return "no class has two different rows to check a network with, so the model is a Gaussian around each class"
+	}
+	text := fmt.Sprintf("%d steps, held-out loss %.4f", info.Steps, info.Kept.HeldOut)
+	switch {
+	case info.Kept.Step == 0:
+		return text + "; the network did not improve on a Gaussian around each class, so the model is that Gaussian"
+	case info.Kept.Step < info.Steps:
+		return text + fmt.Sprintf(" (%.4f untrained) at step %d, after which it did not improve", info.Curve[0].HeldOut, info.Kept.Step)
+	}
+	return text + fmt.Sprintf(" (%.4f untrained)", info.Curve[0].HeldOut)
+}

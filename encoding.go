@@ -1,0 +1,151 @@
+package hsdiff
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/parallel"
+	"github.com/hyperspherediff/hsdiff/sphere"
+)
+
+const (
+	// Vectors count as having one length while the spread of their log lengths is below this, which allows for
+	// unit vectors that were stored as float16 or with three decimals.
+	sameLengthSpread = 0.005
+	// flatImageLength stands in for the length of an image that is the mean colour all over.
+	flatImageLength = 0.5
+)
+
+// encoding maps rows of data to rows of a process and back: a direction and, for the hybrid process, a length.
+type encoding struct {
+	// Offsets holds the mean of each channel, which is taken from images first.
+	Offsets []float64 `json:"offsets,omitempty"`
+	// Lengths holds the typical length of each class and then of all rows: the geometric mean for the hybrid
+	// process, and otherwise the plain mean, which every sample is given.
+	Lengths []float64 `json:"lengths"`
+	// LengthGain scales log lengths to have the same spread within a class as a coordinate of the direction.
+	LengthGain float64 `json:"length_gain,omitempty"`
+	// LengthSpread is the variance of log lengths over all classes divided by that within one.
+	LengthSpread float64 `json:"length_spread,omitempty"`
+}
+
+func (e encoding) hasLength() bool { return e.LengthGain > 0 }
+
+// newEncoding returns an encoding that can find directions. fitLengths completes it.
+func newEncoding(data *dataset.Dataset, members [][]int) encoding {
+	if !data.IsImages() {
+		return encoding{}
+	}
+	sums, pixels := make([]int, data.Channels), 0
+	for _, rows := range members {
+		for _, row := range rows {
+			image := data.Image(row)
+			for channel := range sums {
+				for i := channel; i < len(image); i += len(sums) {
+					sums[channel] += int(image[i])
+				}
+			}
+			pixels += data.Height * data.Width
+		}
+	}
+	var e encoding
+	for _, sum := range sums {
+		e.Offsets = append(e.Offsets, float64(sum)/float64(pixels))
+	}
+	return e
+}
+
+// direction sets dst to the unit vector of a row, and returns the row's length.
+func (e encoding) direction(dst []float64, data *dataset.Dataset, row int) float64 {
+	if !data.IsImages() {
+		for i, value := range data.Vector(row) {
+			dst[i] = float64(value)
+		}
+		return sphere.Normalize(dst)
+	}
+	image := data.Image(row)
+	for channel, offset := range e.Offsets {
+		for i := channel; i < len(image); i += len(e.Offsets) {
+			dst[i] = float64(image[i]) - offset
+		}
+	}
+	return max(sphere.Normalize(dst), flatImageLength)
+}
+
+// logLengths returns the log length of each row of each class.
+func (e encoding) logLengths(data *dataset.Dataset, members [][]int) [][]float64 {
+	logs := make([][]float64, len(members))
+	parallel.For(parallel.Workers(), len(members), func(_, class int) {
+		scratch := make([]float64, data.Dim)
+		for _, row := range members[class] {
+			logs[class] = append(logs[class], math.Log(e.direction(scratch, data, row)))
+		}
+	})
+	return logs
+}
+
+// fitMeanLengths completes the encoding for a process that has no length.
+func (e *encoding) fitMeanLengths(logs [][]float64, all []float64) {
+	for _, group := range append(logs[:len(logs):len(logs)], all) {
+		e.Lengths = append(e.Lengths, math.Exp(floats.LogSumExp(group))/float64(len(group)))
+	}
+}
+
+// fitLogLengths completes the encoding for the hybrid process, whose coordinates have the given spread.
+func (e *encoding) fitLogLengths(logs [][]float64, all []float64, scale float64) {
+	var squares, rows float64
+	for _, group := range logs {
+		mean, variance := stat.PopMeanVariance(group, nil)
+		e.Lengths = append(e.Lengths, math.Exp(mean))
+		if n := float64(len(group)); n > 1 {
+			squares += n * variance * (n / (n - 1)) * (n / (n - 1)) // each row against the mean of the others
+			rows += n
+		}
+	}
+	mean, total := stat.PopMeanVariance(all, nil)
+	e.Lengths = append(e.Lengths, math.Exp(mean))
+	within := total
+	if rows > 0 {
+		within = squares / rows
+	}
+	within = max(within, 1e-6*total, 1e-10) // classes may each have one exact length
+	e.LengthGain, e.LengthSpread = scale/math.Sqrt(within), max(total/within, 1)
+}
+
+func (e encoding) lengthCoordinate(length float64) float64 {
+	return e.LengthGain * math.Log(length/e.Lengths[len(e.Lengths)-1])
+}
+
+// encode sets dst to a row of the data in the process's terms.
+func (e encoding) encode(dst []float64, data *dataset.Dataset, row int) {
+	length := e.direction(dst[:data.Dim], data, row)
+	if e.hasLength() {
+		dst[data.Dim] = e.lengthCoordinate(length)
+	}
+}
+
+// decode appends a row of the process to the data, and reports whether its values were finite.
+func (e encoding) decode(data *dataset.Dataset, row []float64, class int) bool {
+	length := e.Lengths[class]
+	if e.hasLength() {
+		length = e.Lengths[len(e.Lengths)-1] * math.Exp(row[data.Dim]/e.LengthGain)
+	}
+	for i, value := range row[:data.Dim] {
+		value *= length
+		switch {
+		case !(math.Abs(value) <= math.MaxFloat32):
+			return false
+		case data.IsImages():
+			data.Pixels = append(data.Pixels, uint8(min(max(value+e.Offsets[i%len(e.Offsets)], 0), 255)+0.5))
+		default:
+			data.Vectors = append(data.Vectors, float32(value))
+		}
+	}
+	if len(data.Classes) > 0 {
+		data.Labels = append(data.Labels, int32(class))
+	}
+	return true
+}

@@ -1,0 +1,115 @@
+package hsdiff
+
+import (
+	"slices"
+
+	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/diffusion"
+	"github.com/hyperspherediff/hsdiff/internal/gaussian"
+	"github.com/hyperspherediff/hsdiff/internal/network"
+	"github.com/hyperspherediff/hsdiff/internal/train"
+)
+
+// Model is a trained generator. Its methods may be called from several goroutines.
+type Model struct {
+	record   record
+	gaussian *gaussian.Model
+	// heldOut lists, in order, the rows of the training data that were not trained on.
+	heldOut []int
+}
+
+// record is the part of a model that its file holds as JSON.
+type record struct {
+	Layout   dataset.Layout `json:"layout"`
+	Data     dataRecord     `json:"data"`
+	Settings settings       `json:"settings"`
+	Encoding encoding       `json:"encoding"`
+	Training train.State    `json:"training"`
+}
+
+// dataRecord identifies the training data without holding any.
+type dataRecord struct {
+	Rows   int   `json:"rows"`
+	Counts []int `json:"counts"`
+	// RowsHash and LabelsHash are SHA-256 sums.
+	RowsHash   string `json:"rows_hash"`
+	LabelsHash string `json:"labels_hash"`
+	// Resize says how the images were brought to the layout's size.
+	Resize string `json:"resize,omitempty"`
+}
+
+// Check is one measurement during training: the step, the mean training loss since the check before,
+// and the loss of the averaged weights on the held-out rows.
+type Check = train.Check
+
+// Info describes a model.
+type Info struct {
+	Layout dataset.Layout `json:"-"`
+	// Rows counts the data that the model was given, Counts splits that by class, and HeldOut were not trained on.
+	Rows    int   `json:"-"`
+	Counts  []int `json:"-"`
+	HeldOut int   `json:"held_out"`
+	// Resize says how the images were brought to the layout's size, if they had to be.
+	Resize     string `json:"resize,omitempty"`
+	Process    string `json:"process"`
+	Preset     string `json:"preset"`
+	Parameters int    `json:"parameters"`
+	BatchSize  int    `json:"batch_size"`
+	Seed       uint64 `json:"seed"`
+	// Steps is the number of steps run, and Curve holds the checks made along them.
+	Steps int     `json:"steps"`
+	Curve []Check `json:"curve"`
+	// Kept is the check whose weights the model uses. At step 0 the model is the class Gaussian.
+	Kept Check `json:"kept"`
+}
+
+// Info describes the model.
+func (m *Model) Info() Info {
+	r := m.record
+	info := Info{
+		Layout: cloneLayout(r.Layout), Rows: r.Data.Rows, HeldOut: len(m.heldOut), Counts: slices.Clone(r.Data.Counts), Resize: r.Data.Resize,
+		Process: r.Settings.Process, Preset: r.Settings.Preset, BatchSize: r.Settings.BatchSize, Seed: r.Settings.Seed,
+		Steps: r.Training.Step, Curve: slices.Clone(r.Training.Curve), Kept: r.Training.Kept,
+	}
+	for _, weight := range r.Training.Best {
+		info.Parameters += len(weight.Values)
+	}
+	return info
+}
+
+func cloneLayout(layout dataset.Layout) dataset.Layout {
+	layout.Classes = slices.Clone(layout.Classes)
+	return layout
+}
+
+func (m *Model) process() diffusion.Process { return processes[m.record.Settings.Process] }
+
+// classes counts unlabelled data as one class.
+func (m *Model) classes() int { return max(len(m.record.Layout.Classes), 1) }
+
+func (m *Model) denoiser() network.Denoiser {
+	d := network.Denoiser{Shape: m.record.Settings.Shape, Gaussian: m.gaussian, LengthSpread: m.record.Encoding.LengthSpread}
+	if m.record.Layout.IsImages() {
+		d.Image = []int{m.record.Layout.Height, m.record.Layout.Width, m.record.Layout.Channels}
+	}
+	return d
+}
+
+// centre sets dst to the mean row of a class in the process's terms, or of all rows for the index classes().
+func (m *Model) centre(dst []float64, class int) []float64 {
+	for i, value := range m.gaussian.Mean(class) {
+		dst[i] = float64(value)
+	}
+	if m.record.Encoding.hasLength() {
+		dst[m.record.Layout.Dim] = m.record.Encoding.lengthCoordinate(m.record.Encoding.Lengths[class])
+	}
+	return dst
+}
+
+// newRow returns room for one row in the process's terms.
+func (m *Model) newRow() []float64 {
+	if m.record.Encoding.hasLength() {
+		return make([]float64, m.record.Layout.Dim+1)
+	}
+	return make([]float64, m.record.Layout.Dim)
+}

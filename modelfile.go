@@ -1,0 +1,169 @@
+package hsdiff
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hyperspherediff/hsdiff/internal/atomicfile"
+	"github.com/hyperspherediff/hsdiff/internal/badinput"
+	"github.com/hyperspherediff/hsdiff/internal/device"
+	"github.com/hyperspherediff/hsdiff/internal/gaussian"
+	"github.com/hyperspherediff/hsdiff/internal/network"
+	"github.com/hyperspherediff/hsdiff/internal/weightfile"
+)
+
+// FormatVersion is the version of the model files that this release writes.
+const FormatVersion = 1
+
+// The keys of a model file's metadata, and the prefixes of its tensors' names.
+const (
+	versionKey    = "format_version"
+	recordKey     = "hsdiff_model"
+	weightsPrefix = "weights/"
+	slotsPrefix   = "optimiser/"
+)
+
+// fileRecord is the JSON in a model file.
+type fileRecord struct {
+	record
+	HeldOut []int `json:"held_out"`
+}
+
+// statistics names the tensors of a class Gaussian.
+func statistics(g *gaussian.Model) map[string]*[]float32 {
+	return map[string]*[]float32{
+		"gaussian/means": &g.Means, "gaussian/basis": &g.Basis, "gaussian/code_basis": &g.CodeBasis,
+		"gaussian/within": &g.Within, "gaussian/total": &g.Total,
+	}
+}
+
+// Save writes the model to one safetensors file, which appears whole or not at all. It replaces what is there.
+func (m *Model) Save(path string) error { return atomicfile.Write(path, m.write) }
+
+func (m *Model) write(w io.Writer) error {
+	text, err := json.Marshal(fileRecord{m.record, m.heldOut})
+	if err != nil {
+		return err
+	}
+	arrays := network.Weights{}
+	for name, values := range statistics(m.gaussian) {
+		arrays[name] = network.Array{Dims: []int{len(*values)}, Values: *values}
+	}
+	for name, array := range m.record.Training.Best {
+		arrays[weightsPrefix+name] = array
+	}
+	for name, array := range m.record.Training.Slots {
+		arrays[slotsPrefix+name] = array
+	}
+	return weightfile.Write(w, arrays, map[string]string{versionKey: strconv.Itoa(FormatVersion), recordKey: string(text)})
+}
+
+// IsModel reports whether a file is a model or a checkpoint, and not, say, a safetensors file of embeddings.
+func IsModel(path string) bool {
+	metadata, err := weightfile.ReadMetadata(path)
+	return err == nil && metadata[recordKey] != ""
+}
+
+// Open reads a model, or the best weights so far from a checkpoint.
+func Open(path string) (*Model, error) {
+	m, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	m.record.Training.Run, m.record.Training.Slots = nil, nil
+	return m, nil
+}
+
+func open(path string) (*Model, error) {
+	arrays, metadata, err := weightfile.Read(path)
+	if err == nil && metadata[recordKey] == "" {
+		err = errors.New("it holds no model")
+	}
+	if err != nil {
+		return nil, badinput.Errorf("cannot open %s: %w; give a file that hsdiff train wrote", path, err)
+	}
+	if version := metadata[versionKey]; version != strconv.Itoa(FormatVersion) {
+		return nil, badinput.Errorf("%s has format version %q, and this release reads version %d: upgrade hsdiff", path, version, FormatVersion)
+	}
+	m, err := assemble(metadata[recordKey], arrays)
+	if err != nil {
+		return nil, badinput.Errorf("%s is damaged: %w; copy it again, or train it anew", path, err)
+	}
+	return m, nil
+}
+
+func assemble(text string, arrays network.Weights) (*Model, error) {
+	var file fileRecord
+	if err := json.Unmarshal([]byte(text), &file); err != nil {
+		return nil, err
+	}
+	m := &Model{record: file.record, heldOut: file.HeldOut, gaussian: &gaussian.Model{Dim: file.Layout.Dim}}
+	for name, values := range statistics(m.gaussian) {
+		*values = arrays[name].Values
+	}
+	m.record.Training.Best = withPrefix(arrays, weightsPrefix)
+	if m.record.Training.Run != nil {
+		m.record.Training.Slots = withPrefix(arrays, slotsPrefix)
+	}
+	if err := m.validateRecord(); err != nil {
+		return nil, err
+	}
+	return m, m.validateWeights()
+}
+
+func withPrefix(arrays network.Weights, prefix string) network.Weights {
+	found := network.Weights{}
+	for name, array := range arrays {
+		if name, ok := strings.CutPrefix(name, prefix); ok {
+			found[name] = array
+		}
+	}
+	return found
+}
+
+// validateRecord checks all that later code indexes, allocates or divides by.
+func (m *Model) validateRecord() error {
+	r := m.record
+	if err := checkLayout(r.Layout); err != nil {
+		return err
+	}
+	e, held := r.Encoding, m.heldOut
+	switch {
+	case m.process() == nil:
+		return fmt.Errorf("the process %q is unknown", r.Settings.Process)
+	case r.Settings.BatchSize < 1 || r.Settings.BatchSize > maxBatchSize || len(r.Training.Curve) == 0 || r.Training.Step < 0:
+		return errors.New("the record of its training is out of range")
+	case len(e.Offsets) != r.Layout.Channels || len(e.Lengths) != m.classes()+1 || slices.Min(e.Lengths) <= 0 ||
+		slices.Max(e.Lengths) > math.MaxFloat32*float64(r.Layout.Dim) ||
+		e.hasLength() != (r.Settings.Process == processHybrid) || e.hasLength() != (e.LengthSpread > 0):
+		return errors.New("the lengths do not fit the classes and the process")
+	case len(r.Data.Counts) != len(r.Layout.Classes) || !slices.IsSorted(held) ||
+		(len(held) > 0 && (held[0] < 0 || held[len(held)-1] >= r.Data.Rows || len(held) >= r.Data.Rows)):
+		return errors.New("the record of its data is out of range")
+	}
+	return errors.Join(r.Settings.Shape.Validate(r.Layout.IsImages()), m.gaussian.Validate(m.classes()))
+}
+
+func (m *Model) validateWeights() error {
+	backend, err := device.CPU()
+	if err != nil {
+		return err
+	}
+	denoiser := m.denoiser()
+	specs, err := network.Declare(backend, denoiser.Denoise, denoiser.NewBatch(1, false))
+	if err != nil {
+		return err
+	}
+	for _, spec := range specs {
+		if _, err := m.record.Training.Best.Lookup(spec); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package hsdiff
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/diffusion"
+	"github.com/hyperspherediff/hsdiff/internal/badinput"
+	"github.com/hyperspherediff/hsdiff/internal/network"
+	"github.com/hyperspherediff/hsdiff/internal/train"
+)
+
+// The names of the processes.
+const (
+	processVMF    = "vmf"
+	processHybrid = "hybrid"
+)
+
+var processes = map[string]diffusion.Process{processVMF: diffusion.VMF{}, processHybrid: diffusion.Hybrid{}}
+
+// settings are the choices of a run, which stay the same when it is resumed.
+type settings struct {
+	Process   string          `json:"process"`
+	Preset    string          `json:"preset"`
+	Shape     network.Shape   `json:"network"`
+	BatchSize int             `json:"batch_size"`
+	Optimiser train.Optimiser `json:"optimiser"`
+	Seed      uint64          `json:"seed"`
+}
+
+// newSettings fills in what the options leave open, except the process, which needs the rows' lengths.
+func newSettings(data *dataset.Dataset, opts TrainOptions) settings {
+	name := cmp.Or(opts.Preset, defaultPreset(opts))
+	s := presets[name].settings(data.Layout)
+	s.Process, s.Preset, s.Seed = opts.Process, name, opts.Seed
+	s.BatchSize = cmp.Or(opts.BatchSize, s.BatchSize)
+	if opts.LearningRate > 0 {
+		s.Optimiser = train.Optimiser{Adam: opts.LearningRate, Muon: s.Optimiser.Muon / s.Optimiser.Adam * opts.LearningRate}
+	}
+	return s
+}
+
+// conflict names the first option that asks for something else than the settings of the run to resume.
+func (s settings) conflict(opts TrainOptions) error {
+	for _, c := range []struct {
+		flag     string
+		was, now any
+	}{
+		{"--process", s.Process, cmp.Or(opts.Process, s.Process)},
+		{"--preset", s.Preset, cmp.Or(opts.Preset, s.Preset)},
+		{"--batch-size", s.BatchSize, cmp.Or(opts.BatchSize, s.BatchSize)},
+		{"--learning-rate", s.Optimiser.Adam, cmp.Or(opts.LearningRate, s.Optimiser.Adam)},
+		{"--seed", s.Seed, opts.Seed},
+	} {
+		if c.was != c.now {
+			return badinput.Errorf("it was trained with %s %v, not %v", c.flag, c.was, c.now)
+		}
+	}
+	return nil
+}
+
+// checkChoice refuses a name that is neither empty nor one of the choices.
+func checkChoice[T any](flag, name string, choices map[string]T) error {
+	if _, ok := choices[name]; ok || name == "" {
+		return nil
+	}
+	return badinput.Errorf("%s %q is unknown: choose from %s", flag, name, strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
+}
