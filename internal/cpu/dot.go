@@ -87,7 +87,7 @@ func (g *graph) multiply(p kernel.Product, batch int, a, b *node) *node {
 			isa.Multiply(some, c.part, c.args[0], c.args[1], c.args[2], &c.scratch)
 		}
 	}
-	return g.compute(batch*p.M*p.N, j, []*node{a, b}, batch, p.M, p.N, flag(p.TransA), flag(p.TransB))
+	return g.compute(batch*p.M*p.N, j, []*node{a, b}, batch, p.M, p.N, bit(p.TransA), bit(p.TransB))
 }
 
 // pack lays out a batch of right-hand matrices for multiply.
@@ -98,12 +98,5 @@ func (g *graph) pack(p kernel.Product, batch int, b *node) *node {
 			isa.Pack(p, c.part, c.slab(0, i), c.slab(1, i))
 		}
 	}}
-	return g.compute(batch*isa.PackedSize(p.K, p.N), j, []*node{b}, batch, p.N, flag(p.TransB))
-}
-
-func flag(set bool) int {
-	if set {
-		return 1
-	}
-	return 0
+	return g.compute(batch*isa.PackedSize(p.K, p.N), j, []*node{b}, batch, p.N, bit(p.TransB))
 }

@@ -126,7 +126,7 @@ func (g *graph) fromBytes(shape shapes.Shape, n *node) *tensor {
 	if shape.DType == dtypes.Bool && n.size > 0 {
 		n = g.compute(shape.Size(), job{name: "widen", rows: 1, cycles: shape.Size(), run: func(c *call) {
 			for i, set := range asBools(c.args[0])[:len(c.args[1])] {
-				c.args[1][i] = [2]float32{0, allBits}[flag(set)]
+				c.args[1][i] = [2]float32{0, allBits}[bit(set)]
 			}
 		}}, []*node{n}, shape.Size())
 	}

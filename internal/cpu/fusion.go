@@ -77,7 +77,7 @@ func (f fusion) measure(n *node) {
 	for _, in := range n.inputs {
 		from := &f[in.id]
 		sameLoop := in.kind == view || in.kind == elementwise && !in.isCopy() && (n.kind == elementwise || n.kind == scatter)
-		u.level = max(u.level, from.level+1-flag(sameLoop))
+		u.level = max(u.level, from.level+1-bit(sameLoop))
 		reads := []*node{in}
 		if in.kind == view && 8*in.inputs[0].size <= in.size {
 			reads = nil

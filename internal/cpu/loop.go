@@ -104,7 +104,7 @@ func (l *loop) run(c *call, first, count int) {
 	}
 	aim := func(skip int) {
 		for i, s := range l.streams {
-			start := s.layout.offset + (skip+first*flag(s.shared))*s.strides[0]
+			start := s.layout.offset + (skip+first*bit(s.shared))*s.strides[0]
 			addresses[i] = uintptr(unsafe.Pointer(unsafe.SliceData(c.args[s.arg]))) + uintptr(4*start)
 		}
 	}

@@ -95,7 +95,9 @@ func eachDenoiser(t *testing.T, test func(*testing.T, *Backend, network.Denoiser
 
 func TestNetworksTrainAsOnTheStockBackendWithoutIt(t *testing.T) {
 	eachDenoiser(t, func(t *testing.T, b *Backend, d network.Denoiser) {
-		requireClose(t, [][]float32{losses(b, d, 3, 3)}, [][]float32{losses(gobackend.GetBackend(), d, 3, 3)}, 1e-3)
+		if err := compare([][]float32{losses(b, d, 3, 3)}, [][]float32{losses(gobackend.GetBackend(), d, 3, 3)}, 1e-3); err != nil {
+			t.Error(err)
+		}
 		denoised(b, d, 0, 3)
 		if fallbacks := b.Fallbacks(); len(fallbacks) > 0 {
 			t.Errorf("the stock backend was handed %v", fallbacks)

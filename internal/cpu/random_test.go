@@ -1,6 +1,9 @@
 package cpu
 
 import (
+	"cmp"
+	"flag"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -13,7 +16,6 @@ import (
 	"github.com/gomlx/gomlx/core/autodiff"
 	gr "github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
-	"pgregory.net/rapid"
 )
 
 // sketch builds a random graph. The same seed gives the same graph and inputs on any backend.
@@ -245,16 +247,17 @@ func (s *sketch) run(outputs ...*gr.Node) (results [][]float32) {
 	return results
 }
 
-func requireClose(t rapid.TB, got, want [][]float32, tolerance float64) {
-	t.Helper()
+// compare allows each output an error relative to its largest value.
+func compare(got, want [][]float32, tolerance float64) error {
 	for i := range want {
 		scale := max(1, float64(slices.Max(want[i])), -float64(slices.Min(want[i])))
 		for j := range want[i] {
 			if !(math.Abs(float64(got[i][j]-want[i][j])) <= tolerance*scale) {
-				t.Fatalf("output %d has %g at %d of %d, want %g", i, got[i][j], j, len(want[i]), want[i][j])
+				return fmt.Errorf("output %d has %g at %d of %d, want %g", i, got[i][j], j, len(want[i]), want[i][j])
 			}
 		}
 	}
+	return nil
 }
 
 func withThreads[T any](threads int, f func() T) T {
@@ -262,16 +265,45 @@ func withThreads[T any](threads int, f func() T) T {
 	return f()
 }
 
+var graphs = flag.Uint64("graphs", 200, "how many random graphs to try")
+
 func TestRandomGraphsMatchTheStockBackend(t *testing.T) {
+	want := make([][][]float32, *graphs)
+	for seed := range *graphs {
+		want[seed] = randomGraph(gobackend.GetBackend(), seed)
+	}
 	eachBackend(t, func(t *testing.T, b *Backend) {
-		rapid.Check(t, func(t *rapid.T) {
-			seed := rapid.Uint64().Draw(t, "seed")
-			got := withThreads(1, func() [][]float32 { return randomGraph(b, seed) })
-			requireClose(t, got, randomGraph(gobackend.GetBackend(), seed), 2e-4)
-			requireClose(t, withThreads(5, func() [][]float32 { return randomGraph(b, seed) }), got, 0)
-		})
+		for seed := range *graphs {
+			run := func() [][]float32 { return randomGraph(b, seed) }
+			got := withThreads(1, run)
+			if err := cmp.Or(compare(got, want[seed], 2e-4), compare(withThreads(5, run), got, 0)); err != nil {
+				t.Errorf("graph %d: %v", seed, err)
+			}
+		}
 		if fallbacks := b.Fallbacks(); len(fallbacks) > 0 {
 			t.Errorf("the stock backend was compared with itself on %v", fallbacks)
 		}
 	})
+}
+
+// Sums over a large batch are made in partitions, which the small random graphs do not reach.
+func TestLargeBatchesMatchTheStockBackend(t *testing.T) {
+	run := func(backend compute.Backend, images int) [][]float32 {
+		s := newSketch(backend, 1)
+		x := s.parameter(s.normal(images, 14, 16, 8))
+		h := gr.Convolve(x, s.parameter(s.normal(3, 3, 8, 16))).PadSame().Done()
+		h = gr.Add(gr.DivScalar(h, 8), s.parameter(s.normal(1, 1, 1, 16)))
+		h = gr.Convolve(gr.Mul(h, gr.Logistic(h)), s.parameter(s.normal(2, 2, 16, 4))).Done()
+		h = gr.DotProduct(gr.Reshape(h, -1, 4), s.parameter(s.normal(4, 5)))
+		loss := gr.ReduceAllMean(gr.Square(h))
+		return s.run(append(autodiff.Gradient(loss, s.parameters...), loss)...)
+	}
+	for _, images := range []int{13, 32} {
+		want := run(gobackend.GetBackend(), images)
+		eachBackend(t, func(t *testing.T, b *Backend) {
+			if err := compare(run(b, images), want, 2e-4); err != nil {
+				t.Errorf("%d images: %v", images, err)
+			}
+		})
+	}
 }

@@ -20,14 +20,6 @@ type tensor struct {
 	product *dot
 }
 
-func inOrder(rank int) []int {
-	order := make([]int, rank)
-	for i := range order {
-		order[i] = i
-	}
-	return order
-}
-
 func newTensor(shape shapes.Shape, n *node) *tensor {
 	return &tensor{shape: shape, node: n, order: inOrder(shape.Rank())}
 }

@@ -32,7 +32,7 @@ type wave struct {
 func newWave(s *step, workers int) *wave {
 	bytes := 0
 	for _, a := range s.args {
-		bytes += 4 * a.node.size * flag(!a.shared)
+		bytes += 4 * a.node.size * bit(!a.shared)
 	}
 	w := &wave{steps: []*step{s}, units: s.rows, cycles: s.cycles, parts: 1, wanted: ceilDiv(bytes, chunkBytes)}
 	w.most = max(1, s.rows/max(s.grain, 1))

@@ -24,14 +24,6 @@ func newWindows(rank int, sizes, strides, inputDilations, dilations []int, paddi
 	return windows
 }
 
-// entry returns values[i] of a list that may be left empty.
-func entry[T any](values []T, i int, otherwise T) T {
-	if i >= len(values) {
-		return otherwise
-	}
-	return values[i]
-}
-
 func padAxis(paddings [][2]int, inputDilations []int, i int) compute.PadAxis {
 	edges := entry(paddings, i, [2]int{})
 	return compute.PadAxis{Start: edges[0], End: edges[1], Interior: entry(inputDilations, i, 1) - 1}

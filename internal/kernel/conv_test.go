@@ -74,7 +74,7 @@ func TestConvolutionsMatchTheDefinition(t *testing.T) {
 // BenchmarkWinograd runs on one core, and counts the operations that a direct convolution would need.
 func BenchmarkWinograd(b *testing.B) {
 	for _, isa := range supported {
-		for _, size := range [][3]int{{1, 32, 16}, {1, 32, 32}, {4, 16, 64}, {16, 8, 128}, {4, 14, 256}} {
+		for _, size := range [][3]int{{1, 32, 32}, {8, 14, 48}, {4, 16, 64}, {16, 7, 96}, {4, 14, 256}} {
 			images, side := size[0], [2]int{size[1], size[1]}
 			c := &Conv{In: side, Out: side, Filter: [2]int{3, 3}, Pad: [2]int{1, 1}, Inputs: size[2], Outputs: size[2]}
 			x, y, w := normal(1, images*c.inSize()), normal(2, images*c.outSize()), normal(3, c.FilterSize())

@@ -46,7 +46,7 @@ func (p *panelArgs) run(isa ISA, s *Scratch) {
 		return
 	}
 	next := &s.wanted[len(s.wanted)-1]
-	p.warm, p.warmEnd, p.warmLines = next[0], next[1], min(24, p.k*p.runs*p.vectors/8)
+	p.warm, p.warmEnd, p.warmLines = next[0], next[1], min(24, p.k*p.runs*p.vectors/4)
 	isa.call(panelRoutine, unsafe.Pointer(p))
 	if next[0] = p.warm; next[0] >= next[1] {
 		s.wanted = s.wanted[:len(s.wanted)-1]
