@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/network"
@@ -18,9 +17,6 @@ const (
 	// A check denoises this many held-out rows, repeating them with other noise if there are fewer.
 	checkedImages, checkedVectors = 256, 2048
 )
-
-// noiseLaw is the law of log(σ / s) in training.
-var noiseLaw = distuv.Normal{Mu: 0.2, Sigma: 1.3}
 
 // batcher turns rows of the data into noisy batches. A batch depends on the seed and its step alone.
 type batcher struct {
@@ -112,7 +108,7 @@ func (b *batcher) heldOut(index int) []network.Array {
 // setNoisy puts a row of the data in the batch, with noise at the given quantile of its law.
 func (b *batcher) setNoisy(s rowScratch, i, row int, quantile float64, random *rand.Rand) {
 	const tail = 1e-6
-	sigma := b.scale * math.Exp(noiseLaw.Quantile(min(max(quantile, tail), 1-tail)))
+	sigma := b.scale * math.Exp(noiseLaw(b.data.Layout).Quantile(min(max(quantile, tail), 1-tail)))
 	b.model.record.Encoding.encode(s.clean, b.data, row)
 	b.batch.SetClean(i, s.clean)
 	b.batch.SetNoisy(i, b.model.process().Corrupt(s.noisy, s.clean, sigma, random))

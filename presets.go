@@ -3,6 +3,8 @@ package hsdiff
 import (
 	"time"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/train"
@@ -49,6 +51,9 @@ func (p preset) settings(layout dataset.Layout) settings {
 	}
 	return settings{Shape: shape, BatchSize: 32, Optimiser: train.Optimiser{Adam: 4e-3, Muon: 0.02}}
 }
+
+// noiseLaw returns the law of log(σ / s) in training.
+func noiseLaw(dataset.Layout) distuv.Normal { return distuv.Normal{Mu: 0.2, Sigma: 1.3} }
 
 // basisRank returns how many directions the class Gaussian gives a variance of their own.
 func basisRank(layout dataset.Layout, rows int) int {
