@@ -65,48 +65,22 @@ func (w *wave) cut(workers int) {
 	}
 }
 
-// formWaves grows a wave from the first step, through the steps that read its results slab by slab, and then does
-// the same with the steps that must come before it and with those that are left.
+// formWaves grows a wave from the first step, and then does the same with the steps that must come before that wave
+// and with those that are left.
 func formWaves(steps []*step, workers int) (waves []*wave) {
-	const (
-		unrelated = iota
-		before
-		inside
-		after
-	)
 	for len(steps) > 0 {
-		w := newWave(steps[0], workers)
-		place, made := map[*step]int{}, map[*node]bool{}
-		enter := func(s *step) {
-			place[s] = inside
-			for _, a := range s.args {
-				made[a.node] = made[a.node] || a.written
-			}
-		}
-		enter(steps[0])
-		for _, s := range steps[1:] {
-			latest := unrelated
-			for _, need := range s.needs {
-				latest = max(latest, place[need])
-			}
-			needsAll := func(a arg) bool { return a.shared && made[a.node] }
-			if latest == inside && !slices.ContainsFunc(s.args, needsAll) && w.absorb(newWave(s, workers)) {
-				enter(s)
-			} else if latest != unrelated {
-				place[s] = after
-			}
-		}
+		w, side := grow(steps, workers)
 		var earlier, later []*step
 		for _, s := range slices.Backward(steps) {
-			if place[s] == unrelated || place[s] == after {
+			switch side[s] {
+			case unrelated, after:
 				later = append(later, s)
 				continue
-			}
-			if place[s] == before {
+			case before:
 				earlier = append(earlier, s)
 			}
 			for _, need := range s.needs {
-				place[need] = max(place[need], before)
+				side[need] = max(side[need], before)
 			}
 		}
 		slices.Reverse(earlier)
@@ -115,6 +89,42 @@ func formWaves(steps []*step, workers int) (waves []*wave) {
 		waves, steps = append(append(waves, formWaves(earlier, workers)...), w), later
 	}
 	return waves
+}
+
+// Where a step stands to a wave.
+const (
+	unrelated = iota
+	before
+	inside
+	after
+)
+
+// grow returns the wave of the first step and of those that read the wave's results slab by slab.
+func grow(steps []*step, workers int) (*wave, map[*step]int) {
+	w := newWave(steps[0], workers)
+	side, made := map[*step]int{}, map[*node]bool{}
+	// A step that joins pulls what else it needs ahead of the wave. That is meant for the preparation of weights:
+	// more would upset the order of the graph, and with it the reuse of memory.
+	pulls := map[*step]int{}
+	for i, s := range steps {
+		latest, pulled := unrelated, 0
+		for _, need := range s.needs {
+			latest, pulled = max(latest, side[need]), max(pulled, pulls[need])
+		}
+		needsAll := func(a arg) bool { return a.shared && made[a.node] }
+		switch {
+		case i == 0, latest == inside && pulled <= w.cycles+s.cycles && !slices.ContainsFunc(s.args, needsAll) && w.absorb(newWave(s, workers)):
+			side[s] = inside
+			for _, a := range s.args {
+				made[a.node] = made[a.node] || a.written
+			}
+		case latest == unrelated:
+			pulls[s] = pulled + s.cycles
+		default:
+			side[s] = after
+		}
+	}
+	return w, side
 }
 
 // formPhases puts each wave into the earliest phase after those it needs, within the limit of phaseBytes.

@@ -55,6 +55,14 @@ func (s *Scratch) Want(values []float32) {
 	s.wanted = append(s.wanted, [2]uintptr{start, start + uintptr(4*len(values))})
 }
 
+// wantPart asks for a part of values.
+func (s *Scratch) wantPart(values []float32, part Part) {
+	if part.Index < part.Of {
+		lo, hi := part.Range(len(values), 1)
+		s.Want(values[lo:hi])
+	}
+}
+
 // Forget drops the requests of Want.
 func (s *Scratch) Forget() { s.wanted = s.wanted[:0] }
 

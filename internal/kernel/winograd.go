@@ -189,6 +189,9 @@ func (isa ISA) WinogradGradient(c *Conv, images int, part Part, x, dy, dw []floa
 			tiles := c.locate(first, min(first+block, total), s)
 			isa.transform(inputTransform, grid{x[top:], c.In[1] * c.Inputs, c.Inputs}, tiles.in, rows, v)
 			isa.transform(outputGradientTransform, grid{dy[left:], c.Out[1] * c.Outputs, c.Outputs}, tiles.out, columns, m)
+			next := Part{first/block + 1, ceilDiv(total, block)}
+			s.wantPart(x[:images*c.inSize()], next)
+			s.wantPart(dy[:images*c.outSize()], next)
 			for j := 0; j < columns; j += isa.PanelWidth() {
 				isa.addGradient(&tiles, first == 0, rows, min(isa.PanelWidth(), columns-j), v, m.from(j), u.from(j), s)
 			}
