@@ -120,7 +120,7 @@ func (g *graph) winogradFilter(c *kernel.Conv, w *node) *node {
 // filterGradient sums the gradient over partitions of the batch, each just large enough to repay its own result.
 func (g *graph) filterGradient(c *kernel.Conv, x, dy *tensor, padding []compute.PadAxis) *node {
 	isa, images := g.isa, x.dims()[0]
-	input, winograd := g.prepare(c, x, padding)
+	input, winograd := g.prepare(c, x.with(g.recomputed(x.node, dy.node)), padding)
 	tiles := images * c.Tiles()
 	partitions := largestDivisor(images, max(tiles/max(64, 2*min(c.Inputs, c.Outputs)), min(2, tiles/64)))
 	each := images / partitions
@@ -138,4 +138,16 @@ func (g *graph) filterGradient(c *kernel.Conv, x, dy *tensor, padding []compute.
 		}
 	}
 	return g.total(sum, g.compute(partitions*c.FilterSize(), j, []*node{input, dy.node}, convDetails(c)...), partitions)
+}
+
+// recomputed returns a twin of a large activation for the backward pass, which reads the activation's input anyway.
+// Not keeping the first one halves the memory that training holds between the passes.
+func (g *graph) recomputed(x, gradient *node) *node {
+	const large = 1 << 19 // below this, memory matters less than the few percent of time
+	if !x.applies(kernel.SiLU) || x.size < large {
+		return x
+	}
+	twin := *x
+	twin.gradient = g.dense(gradient)
+	return g.add(&twin)
 }

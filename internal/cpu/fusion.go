@@ -74,6 +74,9 @@ func fuse(nodes, outputs []*node) (fusion, []*group) {
 func (f fusion) measure(n *node) {
 	u := &f[n.id]
 	u.cycles = opCycles(n.op)
+	if n.gradient != nil { // with the activation's slope, which waits for one convolution of the gradient
+		u.level = f[n.gradient.id].level + 2
+	}
 	for _, in := range n.inputs {
 		from := &f[in.id]
 		sameLoop := in.kind == view || in.kind == elementwise && !in.isCopy() && (n.kind == elementwise || n.kind == scatter)

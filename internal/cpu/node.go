@@ -35,6 +35,8 @@ type node struct {
 	job    *job
 	// cuts are those of the loop nest that would compute the node and all that can be fused into it.
 	cuts cuts
+	// gradient is set on an activation that is computed again once that gradient has come back through its layer.
+	gradient *node
 }
 
 // piece writes an input into a scatter node with op: Store, or one that accumulates.
