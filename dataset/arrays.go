@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -113,7 +112,7 @@ func (l *loader) readRowArray(a *array) (err error) {
 		return fmt.Errorf("the array has shape %v; save it as [rows, values] or [rows, height, width, channels]", a.shape)
 	}
 	if a.shape[0] == 0 {
-		return errors.New("it holds no rows")
+		return errNoRows
 	}
 	// Pooled features often keep axes of length 1, as in [rows, 512, 1, 1].
 	if slices.Max(a.shape[1:]) != a.width() {
@@ -153,7 +152,7 @@ func (l *loader) readColumnArrays(set *arraySet, taken []int) (used []int, err e
 		chosen, err = set.chooseLabels(l.rows, taken)
 	default:
 		if chosen = set.names.find(l.opts.Labels); chosen < 0 {
-			err = l.readLabelFile(set.names)
+			err = l.readLabelFile(set.names, rowIDs{})
 		}
 	}
 	if chosen < 0 {

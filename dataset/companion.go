@@ -41,7 +41,7 @@ func (l *loader) readCompanion(path, format string) error {
 	case format == formatIDX:
 		labelsName := strings.TrimSuffix(renamed("images", "labels", "idx3", "idx1"), ".gz")
 		if other := beside(path, labelsName, labelsName+".gz"); other != "" && strings.Contains(name, "images") {
-			return l.takeLabelFile(other, "")
+			return l.takeLabelFile(other, "", rowIDs{})
 		}
 	case ending(name) == ".tsv":
 		// The embedding projector's metadata may hold classes, or just a word for each row.
@@ -49,7 +49,7 @@ func (l *loader) readCompanion(path, format string) error {
 		if other == "" {
 			break
 		}
-		if err := l.takeLabelFile(other, ""); err != nil || repeats(l.labels.names) {
+		if err := l.takeLabelFile(other, "", rowIDs{}); err != nil || repeats(l.labels.names) {
 			return err
 		}
 		l.labels = labels{}
@@ -71,7 +71,7 @@ func (l *loader) readColumnsFile(path string) error {
 	if err != nil {
 		return err
 	}
-	defer in.file.Close()
+	defer in.close()
 	set, err := openNpz(in)
 	if err != nil {
 		return err

@@ -89,12 +89,13 @@ func isOwnFile(folder fs.FS, name string) bool {
 	if name == extrasFile {
 		return strings.HasPrefix(string(head), extrasKey+",")
 	}
-	return isOwnPNG(head) && isRowName(name) && strings.Count(name, "/") <= 1
+	return isOwnPNG(head) && isRowName(name)
 }
 
+// isRowName recognises CLASS/ROW.png and ROW.png.
 func isRowName(name string) bool {
 	digits, isPNG := strings.CutSuffix(path.Base(name), ".png")
-	return isPNG && strings.Trim(digits, "0123456789") == ""
+	return isPNG && strings.Trim(digits, "0123456789") == "" && strings.Count(name, "/") <= 1
 }
 
 func (s *folderSink) fileName(batch *Dataset, row int) string {

@@ -34,7 +34,8 @@ const (
 // input is an open file, perhaps gzipped, that can be read from its start any number of times.
 type input struct {
 	path    string
-	file    *os.File
+	file    io.ReaderAt
+	close   func() error
 	size    int
 	gzipped bool
 	// head holds the first bytes, unzipped.
@@ -53,16 +54,18 @@ func openInput(path string) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &input{path: path, file: file, size: int(info.Size())}
-	if err = in.readHead(); err == nil && bytes.HasPrefix(in.head, []byte("\x1f\x8b\x08")) {
-		in.gzipped = true
-		err = in.readHead()
-	}
-	if err != nil {
+	in := &input{path: path, file: file, close: file.Close, size: int(info.Size())}
+	if err := in.readHead(); err != nil {
 		file.Close()
 		return nil, err
 	}
 	return in, nil
+}
+
+// memoryInput is an input that needs no closing.
+func memoryInput(name string, data []byte) (*input, error) {
+	in := &input{path: name, file: bytes.NewReader(data), size: len(data)}
+	return in, in.readHead()
 }
 
 func (in *input) readHead() error {
@@ -72,6 +75,10 @@ func (in *input) readHead() error {
 	}
 	defer stream.Close()
 	in.head, err = io.ReadAll(io.LimitReader(stream, 512))
+	if err == nil && !in.gzipped && bytes.HasPrefix(in.head, []byte("\x1f\x8b\x08")) {
+		in.gzipped = true
+		return in.readHead()
+	}
 	return err
 }
 
@@ -125,7 +132,7 @@ func (in *input) format() (string, error) {
 		return in.zipFormat()
 	case len(in.head) > 262 && string(in.head[257:262]) == "ustar":
 		return formatTar, nil
-	case ending == ".bin" && isCIFARSize(in.size):
+	case ending == ".bin" && cifarLabelBytes(in.size) > 0:
 		return formatCIFAR, nil
 	case isIDX(in.head):
 		return formatIDX, nil

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -21,46 +22,71 @@ func (l *loader) labelFile(columns nameList) (path, column string, err error) {
 	return "", "", fmt.Errorf("--labels %s is neither a file nor one of %s", spec, quoteAll(columns))
 }
 
-// readLabelFile takes the labels from the file that Options.Labels names, one for each row.
-func (l *loader) readLabelFile(columns nameList) error {
+// rowIDs is a column of ids in the data. Labels are matched to rows by it if their file has the same column.
+type rowIDs struct {
+	name   string
+	values []string
+}
+
+// readLabelFile takes the labels from the file that Options.Labels names.
+func (l *loader) readLabelFile(columns nameList, ids rowIDs) error {
 	path, column, err := l.labelFile(columns)
 	if err != nil {
 		return err
 	}
-	return l.takeLabelFile(path, column)
+	return l.takeLabelFile(path, column, ids)
 }
 
-func (l *loader) takeLabelFile(path, column string) error {
-	found, err := labelsInFile(path, column, l.rows)
+func (l *loader) takeLabelFile(path, column string, ids rowIDs) error {
+	found, err := labelsInFile(path, column, l.rows, ids)
 	if err != nil {
 		return inFile(path, err)
 	}
-	return l.setLabels(found)
+	return l.setLabels(found.in(path))
 }
 
-// labelsInFile reads a list of labels. The number of rows tells whether the first line of a text file is a header.
-func labelsInFile(path, column string, rows int) (found labels, err error) {
+// in adds the name of the file to where the labels were found.
+func (found labels) in(path string) labels {
+	if found.from != "" {
+		path = found.from + " of " + path
+	}
+	found.from = path
+	return found
+}
+
+func labelsInFile(path, column string, rows int, ids rowIDs) (labels, error) {
 	in, err := openInput(path)
 	if err != nil {
 		return labels{}, err
 	}
-	defer in.file.Close()
+	defer in.close()
 	format, err := in.format()
 	if err != nil {
 		return labels{}, err
 	}
 	set, err := in.arrays(format)
-	switch {
-	case err != nil:
-	case set != nil:
-		found, err = set.labelsNamed(column, rows)
-	default:
-		found, err = labelsInTable(in, format, column, rows)
+	if err != nil {
+		return labels{}, err
 	}
-	if found.from == "" {
-		found.from = path
-	} else {
-		found.from += " of " + path
+	if set != nil {
+		return set.labelsNamed(column, rows)
+	}
+	t, err := openLabelTable(in, format, column, rows)
+	if err != nil {
+		return labels{}, err
+	}
+	key := -1
+	if ids.name != "" && !strings.EqualFold(ids.name, column) {
+		key = t.names.find(ids.name)
+	}
+	found, keys, err := t.labels(column, key)
+	if err != nil || key < 0 || slices.Equal(keys, ids.values) {
+		return found, err
+	}
+	byKey, err := labelsByKey(keys, found.names)
+	found.names = make([]string, rows)
+	for row, id := range ids.values {
+		found.names[row] = byKey[id]
 	}
 	return found, err
 }

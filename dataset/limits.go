@@ -45,13 +45,21 @@ func checkDim(dim int) error {
 	return nil
 }
 
-// allocate returns a table of rows × width zeros, unless it is beyond the limits or this machine's memory.
+// checkMemory refuses a table that is beyond the limits or this machine's memory.
+func checkMemory(rows, width, elementSize int) error {
+	size, limit := product(rows, width, elementSize), min(maxUnpacked, machineMemory())
+	if size > limit || rows > maxRows {
+		return fmt.Errorf("%d rows of %d values take %.1f GB, and the limit here is %.1f GB and %d rows; use fewer rows or, for images, a smaller --size",
+			rows, width, float64(size)/1e9, float64(limit)/1e9, maxRows)
+	}
+	return nil
+}
+
+// allocate returns a table of rows × width zeros if checkMemory allows it, and nil if that is no values at all.
 func allocate[T any](rows, width int) ([]T, error) {
 	var element T
-	size := product(rows, width, int(unsafe.Sizeof(element)))
-	if limit := min(maxUnpacked, machineMemory()); size > limit || rows > maxRows {
-		return nil, fmt.Errorf("%d rows of %d values take %.1f GB, and the limit here is %.1f GB and %d rows; use fewer rows or, for images, a smaller --size",
-			rows, width, float64(size)/1e9, float64(limit)/1e9, maxRows)
+	if err := checkMemory(rows, width, int(unsafe.Sizeof(element))); err != nil || rows*width == 0 {
+		return nil, err
 	}
 	table := make([]T, rows*width)
 	preferHugePages(recast[byte](table))

@@ -86,14 +86,18 @@ func (l *loader) readFile(path, inner string) error {
 	if err != nil {
 		return err
 	}
-	defer in.file.Close()
+	defer in.close()
+	return l.readInput(in, inner)
+}
+
+func (l *loader) readInput(in *input, inner string) error {
 	format, err := in.format()
 	if err != nil {
 		return err
 	}
 	l.Source.Format = format
-	if format == formatZip || format == formatTar {
-		archive, err := listArchive(in, format)
+	if list := map[string]func(*input) (*tree, error){formatZip: listZip, formatTar: listTar}[format]; list != nil {
+		archive, err := list(in)
 		if err != nil {
 			return err
 		}
@@ -102,13 +106,16 @@ func (l *loader) readFile(path, inner string) error {
 	if inner != "" {
 		return errNotFound
 	}
-	switch format {
+	switch file, name := singleFile(in.path); format {
 	case formatImage:
-		return l.readTree(singleFile(path), "")
+		return l.readImageFiles(file, []string{name}, labels{})
 	case formatCIFAR:
-		return l.readCIFAR(singleFile(path), []string{filepath.Base(path)})
+		return l.readCIFAR(file, []string{name})
 	case formatCSV, formatJSON, formatParquet:
-		err = l.readTableFile(in, format)
+		var t *table
+		if t, err = openTable(in, format, l); err == nil {
+			err = l.readTable(t)
+		}
 	default:
 		var set *arraySet
 		if set, err = in.arrays(format); err == nil {
@@ -118,7 +125,7 @@ func (l *loader) readFile(path, inner string) error {
 	if err != nil {
 		return err
 	}
-	return l.readCompanion(path, format)
+	return l.readCompanion(in.path, format)
 }
 
 // inFile names a second file in an error about it.

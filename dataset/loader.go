@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"sync"
@@ -30,14 +29,8 @@ func newLoader(path string, opts Options) *loader {
 	}}
 }
 
-// expect sets the number of input rows. Until a reader knows it, it may give an upper bound.
-func (l *loader) expect(rows int) {
-	l.rows = rows
-	if rows > len(l.bad) {
-		l.bad = make([]bool, rows)
-	}
-	l.bad = l.bad[:rows]
-}
+// expect sets the number of input rows.
+func (l *loader) expect(rows int) { l.rows, l.bad = rows, make([]bool, rows) }
 
 func (l *loader) leaveOut(format string, args ...any) {
 	l.Source.LeftOut = append(l.Source.LeftOut, fmt.Sprintf(format, args...))
@@ -55,7 +48,7 @@ func (l *loader) reject(row int, fault string, args ...any) {
 
 func (l *loader) finish() (*Dataset, error) {
 	if l.rows == 0 {
-		return nil, errors.New("it holds no rows")
+		return nil, errNoRows
 	}
 	if !l.IsImages() {
 		parallelSpans(l.rows, l.Dim, l.checkVectors)
@@ -73,7 +66,10 @@ func (l *loader) finish() (*Dataset, error) {
 
 func (l *loader) checkVectors(from, to int) {
 	for row := from; row < to; row++ {
-		if fault := vectorFault(l.Vector(row)); fault != "" && !l.bad[row] {
+		if l.bad[row] {
+			continue
+		}
+		if fault := vectorFault(l.Vector(row)); fault != "" {
 			l.reject(row, "%s", fault)
 		}
 	}

@@ -81,17 +81,14 @@ func (s *npzSink) write(batch *Dataset) error {
 			return err
 		}
 	}
-	extras, first := batch.Extras, 0
-	if s.LatLon {
-		extras = append(globeColumns(batch), extras...)
-	}
+	first := 0
 	if len(s.Classes) > 0 {
 		if err := s.writeLabels(batch.Labels); err != nil {
 			return err
 		}
 		first = 1
 	}
-	for i, e := range extras {
+	for i, e := range batch.plainColumns() {
 		descr, raw := "<f4", recast[byte](e.Floats)
 		if e.Bools != nil {
 			descr, raw = "|b1", recast[byte](e.Bools)

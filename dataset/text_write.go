@@ -58,10 +58,7 @@ type textSink struct {
 }
 
 func (s *textSink) write(batch *Dataset) error {
-	columns := batch.Extras
-	if batch.LatLon {
-		columns = append(globeColumns(batch), columns...)
-	}
+	columns := batch.plainColumns()
 	if s.header != nil {
 		_, _ = s.WriteString(s.header(batch, columns)) // a buffered writer repeats its error
 		s.header = nil

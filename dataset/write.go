@@ -218,6 +218,14 @@ func Save(path string, d *Dataset, opts WriteOptions) error {
 	return w.Close()
 }
 
+// plainColumns returns the columns of single values that are written beside the labels.
+func (d *Dataset) plainColumns() []Extra {
+	if d.LatLon {
+		return append(globeColumns(d), d.Extras...)
+	}
+	return d.Extras
+}
+
 // outputFile is a buffered file that appears on commit.
 type outputFile struct {
 	*bufio.Writer

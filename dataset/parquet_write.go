@@ -1,0 +1,115 @@
+package dataset
+
+import (
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// rowGroupBytes bounds what the Parquet writer holds in memory.
+const rowGroupBytes = 32 << 20
+
+// parquetSink writes a list column "embedding", latitude and longitude, or images as Hugging Face stores them.
+type parquetSink struct {
+	outputFile
+	writer *parquet.Writer
+	next   int
+}
+
+func createParquet(out output) (sink, error) {
+	file, err := createOutputFile(out.path, out.force)
+	return &parquetSink{outputFile: file}, err
+}
+
+func (s *parquetSink) start(layout Layout, columns []Extra) {
+	fields := parquet.Group{}
+	options := []parquet.WriterOption{
+		parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(int64(max(1, rowGroupBytes/4/layout.Dim))),
+		parquet.DataPageStatistics(false), parquet.SkipPageBounds("image", "bytes"),
+	}
+	switch {
+	case layout.IsImages():
+		fields["image"] = parquet.Group{"bytes": parquet.Leaf(parquet.ByteArrayType), "path": parquet.String()}
+		options = append(options, parquet.KeyValueMetadata("huggingface", `{"info":{"features":{"image":{"_type":"Image"}}}}`))
+	case !layout.LatLon:
+		fields["embedding"] = parquet.List(parquet.Leaf(parquet.FloatType))
+	}
+	if len(layout.Classes) > 0 {
+		if fields["label"] = parquet.Encoded(parquet.String(), &parquet.RLEDictionary); layout.IntegerLabels {
+			fields["label"] = parquet.Int(64)
+		}
+	}
+	for _, e := range columns {
+		if fields[e.Name] = parquet.Leaf(parquet.FloatType); e.Bools != nil {
+			fields[e.Name] = parquet.Leaf(parquet.BooleanType)
+		}
+	}
+	s.writer = parquet.NewWriter(s.Writer, append(options, parquet.NewSchema("hsdiff", fields))...)
+}
+
+func (s *parquetSink) write(batch *Dataset) error {
+	columns := batch.plainColumns()
+	if s.writer == nil {
+		s.start(batch.Layout, columns)
+	}
+	rows := make([]parquet.Row, min(batch.Len(), max(1, 1<<16/batch.Dim)))
+	for first := 0; first < batch.Len(); first += len(rows) {
+		rows = rows[:min(len(rows), batch.Len()-first)]
+		err := parallel(len(rows), func(i int) (err error) {
+			rows[i], err = s.appendRow(rows[i][:0], batch, columns, first+i)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if _, err := s.writer.WriteRows(rows); err != nil {
+			return err
+		}
+	}
+	s.next += batch.Len()
+	return nil
+}
+
+func (s *parquetSink) appendRow(values parquet.Row, batch *Dataset, columns []Extra, row int) (parquet.Row, error) {
+	for index, field := range s.writer.Schema().Columns() {
+		var value parquet.Value
+		switch path.Join(field...) {
+		case "embedding/list/element":
+			for axis, coordinate := range batch.Vector(row) {
+				values = append(values, parquet.FloatValue(coordinate).Level(min(axis, 1), 1, index))
+			}
+			continue
+		case "image/bytes":
+			encoded, err := encodePNG(batch, row)
+			if err != nil {
+				return nil, err
+			}
+			value = parquet.ByteArrayValue(encoded)
+		case "image/path":
+			value = parquet.ValueOf(strconv.Itoa(s.next+row) + ".png")
+		case "label":
+			if class := batch.Classes[batch.Labels[row]]; batch.IntegerLabels {
+				value = parquet.Int64Value(integer(class))
+			} else {
+				value = parquet.ByteArrayValue([]byte(class))
+			}
+		default:
+			if e := columns[slices.IndexFunc(columns, func(e Extra) bool { return e.Name == field[0] })]; e.Bools != nil {
+				value = parquet.BooleanValue(e.Bools[row])
+			} else {
+				value = parquet.FloatValue(e.Floats[row])
+			}
+		}
+		values = append(values, value.Level(0, 0, index))
+	}
+	return values, nil
+}
+
+func (s *parquetSink) commit() error {
+	if err := s.writer.Close(); err != nil {
+		return err
+	}
+	return s.outputFile.commit()
+}
