@@ -140,11 +140,10 @@ func (g *graph) filterGradient(c *kernel.Conv, x, dy *tensor, padding []compute.
 	return g.total(sum, g.compute(partitions*c.FilterSize(), j, []*node{input, dy.node}, convDetails(c)...), partitions)
 }
 
-// recomputed returns a twin of a large activation for the backward pass, which reads the activation's input anyway.
+// recomputed returns a twin of a huge activation for the backward pass, which reads the activation's input anyway.
 // Not keeping the first one halves the memory that training holds between the passes.
 func (g *graph) recomputed(x, gradient *node) *node {
-	const large = 1 << 19 // below this, memory matters less than the few percent of time
-	if !x.applies(kernel.SiLU) || x.size < large {
+	if !x.applies(kernel.SiLU) || x.size < hugeSize {
 		return x
 	}
 	twin := *x

@@ -39,8 +39,9 @@ func (c *call) slab(arg, i int) []float32 {
 // Rough costs, which only steer the division of work.
 const (
 	multipliesPerCycle = 16
-	valuesPerCycle     = 4 // moved through memory
 	cyclesPerScalar    = 40
+	// hugeSize is the size from which an array is worth some arithmetic to keep out of main memory.
+	hugeSize = 1 << 19
 )
 
 // streamable transposes n in blocks if it is a view that strides through memory along its innermost axis.

@@ -36,6 +36,11 @@ func newLoop(isa kernel.ISA, writes []write, inLoop func(*node) bool) *loop {
 		l.gridSteps = append(l.gridSteps, s.strides[max(l.grids, 0)])
 	}
 
+	for slot, s := range streams { // the hardware loses track of arrays that are read eight rows at a time
+		if min(s.node.size, s.layout.size()) >= hugeSize && s.strides[columns] == 1 && (l.rows < 0 || s.strides[l.rows] != 0) {
+			code = append(code, kernel.Instruction{Op: kernel.Fetch, Operand: kernel.Operand{Slot: slot}})
+		}
+	}
 	cycles := 2 * len(streams)
 	for i := range code {
 		in := &code[i]

@@ -175,6 +175,10 @@ func doStore8AVX2()
 
 func doStore1AVX2()
 
+func doFetch8AVX2()
+
+func doFetch1AVX2()
+
 func doKeep8AVX2()
 
 func doKeep1AVX2()

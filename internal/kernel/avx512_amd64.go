@@ -175,6 +175,10 @@ func doStore8AVX512()
 
 func doStore1AVX512()
 
+func doFetch8AVX512()
+
+func doFetch1AVX512()
+
 func doKeep8AVX512()
 
 func doKeep1AVX512()

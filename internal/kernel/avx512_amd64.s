@@ -7558,6 +7558,46 @@ l248:
 	MOVQ instruction_handlers+8(SI), AX
 	JMP  AX
 
+// func doFetch8AVX512()
+// Requires: MMX+
+TEXT ·doFetch8AVX512(SB), NOSPLIT, $0
+	MOVQ       instruction_rowStep+0(SI), AX
+	IMULQ      R9, AX
+	MOVQ       instruction_columnMask+0(SI), BX
+	ANDQ       R10, BX
+	MOVQ       instruction_slot+0(SI), CX
+	ADDQ       (R8)(CX*8), BX
+	ADDQ       BX, AX
+	MOVQ       instruction_stride+0(SI), CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 3072(AX)
+	PREFETCHT0 3072(AX)(CX*1)
+	PREFETCHT0 3072(AX)(CX*2)
+	PREFETCHT0 3072(AX)(DX*1)
+	PREFETCHT0 3072(BX)
+	PREFETCHT0 3072(BX)(CX*1)
+	PREFETCHT0 3072(BX)(CX*2)
+	PREFETCHT0 3072(BX)(DX*1)
+	ADDQ       $instruction__size, SI
+	MOVQ       instruction_handlers+0(SI), AX
+	JMP        AX
+
+// func doFetch1AVX512()
+// Requires: MMX+
+TEXT ·doFetch1AVX512(SB), NOSPLIT, $0
+	MOVQ       instruction_rowStep+0(SI), AX
+	IMULQ      R9, AX
+	MOVQ       instruction_columnMask+0(SI), BX
+	ANDQ       R10, BX
+	MOVQ       instruction_slot+0(SI), CX
+	ADDQ       (R8)(CX*8), BX
+	ADDQ       BX, AX
+	PREFETCHT0 3072(AX)
+	ADDQ       $instruction__size, SI
+	MOVQ       instruction_handlers+8(SI), AX
+	JMP        AX
+
 // func doKeep8AVX512()
 // Requires: AVX512F
 TEXT ·doKeep8AVX512(SB), NOSPLIT, $0
@@ -9460,6 +9500,10 @@ TEXT ·handlersAVX512(SB), NOSPLIT, $0-8
 	MOVQ AX, const_Store*32+0(DI)
 	LEAQ ·doStore1AVX512+0(SB), AX
 	MOVQ AX, const_Store*32+8(DI)
+	LEAQ ·doFetch8AVX512+0(SB), AX
+	MOVQ AX, const_Fetch*32+0(DI)
+	LEAQ ·doFetch1AVX512+0(SB), AX
+	MOVQ AX, const_Fetch*32+8(DI)
 	LEAQ ·doKeep8AVX512+0(SB), AX
 	MOVQ AX, const_Keep*32+0(DI)
 	LEAQ ·doKeep1AVX512+0(SB), AX

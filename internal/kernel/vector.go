@@ -41,6 +41,7 @@ const (
 	SiLU      // x·logistic(x)
 	SiLUSlope // its derivative
 
+	Fetch // prefetches the memory a little past the operand
 	Keep  // temporary = accumulator
 	Store // operand = accumulator
 

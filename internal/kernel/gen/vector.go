@@ -13,7 +13,10 @@ import (
 // The vector machine is threaded code: each handler applies one operation to the accumulator, which is vector
 // registers 0..7 (or register 0 alone, for the last rows), and jumps to the handler of the next instruction.
 
-const accumulators = 8
+const (
+	accumulators  = 8
+	fetchDistance = 3 << 10 // bytes
+)
 
 var (
 	instruction, addresses = reg.RSI, reg.R8
@@ -189,6 +192,12 @@ func (t *target) handlers() []handler {
 	writing("Store", false, func(n int, rowAt func(int) mem, m mover) {
 		for i := range n {
 			m.store(t.v(i), rowAt(i))
+		}
+	})
+	add("Fetch", false, func(n int) {
+		rowAt := t.locate(n)
+		for i := range n {
+			t.PREFETCHT0(rowAt(i).Offset(fetchDistance))
 		}
 	})
 	add("Keep", false, func(n int) {
