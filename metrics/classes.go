@@ -52,9 +52,9 @@ func classCounts(data *dataset.Dataset) []int {
 	return counts
 }
 
-// Split returns the rows that Compare keeps, and the fifth that it holds out, when it is given no held-out data.
+// Split returns, in order, the fifth of the rows that Compare sets aside when it is given no held-out data.
 // The split depends only on the labels and their order, and leaves a row in every class where it can.
-func Split(data *dataset.Dataset) (kept, heldOut []int) {
+func Split(data *dataset.Dataset) (heldOut []int) {
 	const every = 5
 	quotas, seen, given := classCounts(data), 0, 0
 	for class, rows := range quotas {
@@ -67,12 +67,7 @@ func Split(data *dataset.Dataset) (kept, heldOut []int) {
 		heldOut = all.rows[:all.len()/every]
 	}
 	slices.Sort(heldOut)
-	for row := range data.Len() {
-		if _, out := slices.BinarySearch(heldOut, row); !out {
-			kept = append(kept, row)
-		}
-	}
-	return kept, heldOut
+	return heldOut
 }
 
 // match cuts the larger set to the size of the smaller, and as far as it can to its classes. If their shares of the

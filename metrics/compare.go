@@ -9,12 +9,15 @@ import (
 
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
 )
 
 // Options are the optional inputs of Compare.
 type Options struct {
 	// Holdout is real data that the generator never trained on. Without it, Split sets a fifth of the real rows aside.
 	Holdout *dataset.Dataset
+	// SetAside, if there is no Holdout, lists in order the real rows to set aside in place of those.
+	SetAside []int
 	// Unseen lists the real rows that a trained feature extractor did not see. An extractor draws its own training
 	// rows toward their class, so only these measure how wide a class is. Nil means all rows.
 	Unseen []int
@@ -57,7 +60,10 @@ func Compare(ctx context.Context, reals, generated *dataset.Dataset, options Opt
 	whole, holdout, unseen := reals, options.Holdout, options.Unseen
 	var kept, heldOut []int
 	if holdout == nil {
-		kept, heldOut = Split(whole)
+		if heldOut = options.SetAside; heldOut == nil {
+			heldOut = Split(whole)
+		}
+		kept = rowset.Others(heldOut, whole.Len())
 		reals, holdout, unseen = whole.Select(kept), whole.Select(heldOut), placesIn(kept, unseen)
 	}
 	if reals.Len() < leastRealRows || holdout.Len() == 0 {

@@ -14,7 +14,7 @@ func (c *comparison) note(format string, args ...any) {
 func (c *comparison) annotate(split, someLabels bool) {
 	if split {
 		c.Uncalibrated = []string{"copies", "frechet", "kid", "precision", "recall", "density", "coverage"}
-		c.note("No held-out data was given, so a fifth of the real rows stands in for it. If the generator trained on them, " +
+		c.note("No held-out data was given, so some of the real rows stand in for it. If the generator trained on them, " +
 			"they cannot calibrate copies, and samples that memorise can beat them in Fréchet distance, KID, precision, recall, density and coverage.")
 	}
 	if !c.Labelled && someLabels {
