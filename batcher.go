@@ -9,6 +9,8 @@ import (
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/parallel"
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
+	"github.com/hyperspherediff/hsdiff/internal/seeded"
 )
 
 const (
@@ -28,19 +30,18 @@ type batcher struct {
 	scale   float64
 	batch   network.Batch
 	scratch []rowScratch // of each worker
-
-	epoch int
-	order []int // of that epoch
+	rowAt   func(position int) int
 }
 
 type rowScratch struct{ clean, noisy, centre []float64 }
 
 func newBatcher(m *Model, data *dataset.Dataset) *batcher {
 	b := &batcher{
-		model: m, data: data, trained: otherRows(m.heldOut, data.Len()), scale: math.Sqrt(m.gaussian.Variance()),
-		batch: m.denoiser().NewBatch(m.record.Settings.BatchSize, true), epoch: -1,
+		model: m, data: data, trained: rowset.Others(m.heldOut, data.Len()), scale: math.Sqrt(m.gaussian.Variance()),
+		batch: m.denoiser().NewBatch(m.record.Settings.BatchSize, true),
 	}
-	for class, rows := range groupByClass(data, b.trained) {
+	b.rowAt = seeded.Epochs(m.record.Settings.Seed, forOrder, b.trained)
+	for class, rows := range rowset.ByClass(data, b.trained) {
 		b.counts, b.codes = append(b.counts, len(rows)), append(b.codes, m.gaussian.Code(m.gaussian.Mean(class)))
 	}
 	for range parallel.Workers() {
@@ -57,7 +58,7 @@ func (b *batcher) training(step int) []network.Array {
 		rows[i] = b.rowAt(step*len(rows) + i)
 	}
 	parallel.For(len(b.scratch), len(rows), func(worker, i int) {
-		random := stream(settings.Seed, forTraining, step, i)
+		random := seeded.Stream(settings.Seed, forTraining, step, i)
 		class, s := b.data.Class(rows[i]), b.scratch[worker]
 		b.setNoisy(s, i, rows[i], (float64(i)+random.Float64())/float64(len(rows)), random)
 		// The only row of a class is its mean, and would teach the network to copy the mean.
@@ -72,14 +73,6 @@ func (b *batcher) training(step int) []network.Array {
 		b.batch.SetCondition(i, network.Condition{Centre: s.centre, Code: b.codes[class]})
 	})
 	return b.batch
-}
-
-// rowAt returns the row at a position in the endless run of shuffled epochs.
-func (b *batcher) rowAt(position int) int {
-	if epoch := position / len(b.trained); epoch != b.epoch {
-		b.epoch, b.order = epoch, stream(b.model.record.Settings.Seed, forOrder, epoch, 0).Perm(len(b.trained))
-	}
-	return b.trained[b.order[position%len(b.trained)]]
 }
 
 func (b *batcher) heldOutBatches() int {
@@ -98,7 +91,7 @@ func (b *batcher) heldOut(index int) []network.Array {
 		position, s := index*settings.BatchSize+i, b.scratch[worker]
 		row := rows[position*len(rows)/total]
 		_, quantile := math.Modf(0.5 + float64(position)*math.Phi) // evenly spread, whatever the order of the rows
-		b.setNoisy(s, i, row, quantile, stream(settings.Seed, forHeldOut, position, 0))
+		b.setNoisy(s, i, row, quantile, seeded.Stream(settings.Seed, forHeldOut, position, 0))
 		class := b.data.Class(row)
 		b.batch.SetCondition(i, network.Condition{Centre: b.model.centre(s.centre, class), Code: b.codes[class]})
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
 	"github.com/hyperspherediff/hsdiff/internal/gaussian"
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
 )
 
 // The sides of the images that the U-Net takes.
@@ -46,9 +47,9 @@ func checkTrainable(data *dataset.Dataset) error {
 
 // newModel splits the data and fits all but the network.
 func newModel(data *dataset.Dataset, opts TrainOptions) *Model {
-	sums := rowSums(data)
-	m := &Model{heldOut: chooseHeldOut(data, sums, opts.Seed)}
-	members := groupByClass(data, otherRows(m.heldOut, data.Len()))
+	sums := rowset.Sums(data)
+	m := &Model{heldOut: rowset.HeldOut(data, sums, opts.Seed)}
+	members := rowset.ByClass(data, rowset.Others(m.heldOut, data.Len()))
 	settings, encoding := newSettings(data, opts), newEncoding(data, members)
 	m.gaussian = gaussian.Fit(gaussian.Rows{
 		Dim: data.Dim, Members: members,

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
 )
 
 // Limits far above real use, which catch a slip of the keyboard.
@@ -51,7 +52,7 @@ func (m *Model) plan(opts SampleOptions) (plan, error) {
 // findClasses returns the indices of the named classes, or of all if none is named.
 func (m *Model) findClasses(names []string) ([]int, error) {
 	if len(names) == 0 {
-		return otherRows(nil, m.classes()), nil
+		return rowset.Others(nil, m.classes()), nil
 	}
 	known := m.record.Layout.Classes
 	if len(known) == 0 {

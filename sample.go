@@ -11,6 +11,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/diffusion"
 	"github.com/hyperspherediff/hsdiff/internal/device"
 	"github.com/hyperspherediff/hsdiff/internal/network"
+	"github.com/hyperspherediff/hsdiff/internal/seeded"
 )
 
 // sampler is a way to draw from a model, with the number of steps that it needs.
@@ -148,7 +149,7 @@ func (m *Model) job(denoiser networkDenoiser, ids []sampleID, opts SampleOptions
 			condition = network.Condition{Centre: m.centre(m.newRow(), id.class), Code: m.gaussian.Code(m.gaussian.Mean(id.class))}
 		}
 		denoiser.conditions = append(denoiser.conditions, condition)
-		job.Centres, job.Streams = append(job.Centres, condition.Centre), append(job.Streams, stream(opts.Seed, forSampling, id.class, id.number))
+		job.Centres, job.Streams = append(job.Centres, condition.Centre), append(job.Streams, seeded.Stream(opts.Seed, forSampling, id.class, id.number))
 	}
 	job.Denoiser = denoiser
 	if opts.Guidance > 0 {
