@@ -86,21 +86,34 @@ func decay(old, latest *network.Node, keep float64) *network.Node {
 }
 
 // orthogonalise brings the singular values of a weight, seen as [inputs, outputs], near to 1 by the quintic
-// Newton-Schulz iteration of Muon (Jordan et al. 2024).
+// Newton-Schulz iteration of Muon (Jordan et al. 2024): X ← X (aI + bG + cG²) with G = XᵀX. The iteration is
+// carried by G alone, which is far smaller than a convolution's X.
 func orthogonalise(weight *network.Node) *network.Node {
 	const a, b, c, iterations = 3.4445, -4.7750, 2.0315, 5
 	x := graph.Reshape(weight, -1, weight.Shape().Dim(-1))
 	inputs, outputs := x.Shape().Dim(0), x.Shape().Dim(1)
 	x = graph.Mul(x, graph.Rsqrt(graph.AddScalar(graph.ReduceAllSum(graph.Square(x)), 1e-24)))
-	long := 0 // the Gram matrix is taken on the shorter side
+	long, size := 0, min(inputs, outputs)
 	if outputs > inputs {
 		long = 1
 	}
-	for range iterations {
-		gram := graph.DotGeneral(x, []int{long}, nil, x, []int{long}, nil)
-		factors := [2]*network.Node{x, x}
-		factors[1-long] = graph.Add(graph.MulScalar(gram, b), graph.MulScalar(graph.DotProduct(gram, gram), c))
-		x = graph.Add(graph.MulScalar(x, a), graph.DotProduct(factors[0], factors[1]))
+	diagonal := network.NewArray(size, size)
+	for i := range size {
+		diagonal.Row(i)[i] = a
 	}
-	return graph.ReshapeWithShape(graph.MulScalar(x, math.Sqrt(max(1, float64(outputs)/float64(inputs)))), weight.Shape())
+	linear, gram := diagonal.Constant(x.Graph()), graph.DotGeneral(x, []int{long}, nil, x, []int{long}, nil)
+	var product *network.Node
+	for i := range iterations {
+		factor := graph.Add(linear, graph.Add(graph.MulScalar(gram, b), graph.MulScalar(graph.DotProduct(gram, gram), c)))
+		if i < iterations-1 {
+			gram = graph.DotProduct(factor, graph.DotProduct(gram, factor))
+		}
+		if i > 0 {
+			factor = graph.DotProduct(product, factor)
+		}
+		product = factor
+	}
+	factors := [2]*network.Node{x, x}
+	factors[1-long] = graph.MulScalar(product, math.Sqrt(max(1, float64(outputs)/float64(inputs))))
+	return graph.ReshapeWithShape(graph.DotProduct(factors[0], factors[1]), weight.Shape())
 }

@@ -164,8 +164,8 @@ func (l *loop) checkpoint() error {
 	if l.Checkpoint == nil {
 		return nil
 	}
-	snapshot := *l.State
-	snapshot.Slots = l.stepper.download("")
+	snapshot, run := *l.State, *l.Run
+	snapshot.Run, snapshot.Slots = &run, l.stepper.download("")
 	return l.Checkpoint(&snapshot)
 }
 
