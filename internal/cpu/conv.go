@@ -98,7 +98,8 @@ func (g *graph) forward(c *kernel.Conv, x, w *tensor, padding []compute.PadAxis)
 	var filter *node
 	if winograd {
 		filter = g.winogradFilter(c, w.node)
-		j.name, j.grain, j.parts = "winograd", ceilDiv(c.WinogradBlock(), c.Tiles()), max(c.Tiles()/kernel.BlockRows, c.Outputs/isa.PanelWidth())
+		j.name, j.grain = "winograd", ceilDiv(c.WinogradBlock(), c.Tiles())
+		j.parts = max(images*c.Tiles()/kernel.BlockRows, c.Outputs/isa.PanelWidth())
 		j.run = func(k *call) { isa.Winograd(c, k.rows, k.part, k.args[0], k.args[1], k.args[2], &k.scratch) }
 	} else {
 		filter = g.pack(matrix, 1, w.node)

@@ -35,8 +35,11 @@ func newWave(s *step, workers int) *wave {
 		bytes += 4 * a.node.size * bit(!a.shared)
 	}
 	w := &wave{steps: []*step{s}, units: s.rows, cycles: s.cycles, parts: 1, wanted: ceilDiv(bytes, chunkBytes)}
-	w.most = max(1, s.rows/max(s.grain, 1))
 	busy := max(1, min(workers, s.cycles/(4*taskCycles)))
+	w.most = max(1, s.rows/max(s.grain, 1))
+	if busy > w.most && busy <= s.rows && s.rows/busy >= s.grain/2 { // slightly small calls are better than idle cores
+		w.most = busy
+	}
 	w.least = min(w.most, max(busy, w.wanted/4))
 	if w.most < busy && s.parts > 1 { // too few rows for the cores: the step runs alone, in parts
 		w.most = gcd(w.most, busy)

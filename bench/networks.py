@@ -1,0 +1,155 @@
+"""Times the default networks against their PyTorch twin, in turns, and prints how many times faster ours are.
+
+PyTorch runs both eager and under torch.compile, and the faster counts. Compiling takes minutes the first
+time, and is cached in .work. The run stops if the two sides disagree on the outputs or on the first losses.
+A train call is one step with its optimiser, and a sample call is one run of the denoiser on a batch.
+Start and memory are those of whole processes: hsdiff itself against twin.py.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from common import HSDIFF, ROOT, WORK
+
+os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(WORK / "inductor"))
+
+import torch
+
+from twin import Trainer, Twin
+
+DRIVER, FOLDER = WORK / "networks", WORK / "networks-cases"
+CASES = ["28x28x1", "32x32x3", "64x64x3", "128", "768"]
+TASKS = ["train", "sample", "start", "memory"]
+ROUNDS, ROUND_SECONDS = 5, 0.3
+DATA_ROWS, MEMORY_STEPS = 2560, 10
+
+
+def write_data(dims: list[int], path: Path) -> None:
+    """Ten classes of noise: speed does not depend on what the rows show."""
+    rng = np.random.default_rng(1)
+    y = np.arange(DATA_ROWS) % 10
+    x = rng.standard_normal((10, *dims), np.float32)[y] + rng.standard_normal((DATA_ROWS, *dims), np.float32)
+    if len(dims) == 1:
+        np.savez(path, x=x / np.linalg.norm(x, axis=1, keepdims=True), y=y)
+    else:
+        np.savez(path, x=(128 + 40 * x).clip(0, 255).astype(np.uint8), y=y)
+
+
+def process_seconds(*command: object) -> float:
+    start = time.perf_counter()
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def peak_megabytes(*command: object) -> float:
+    """A child inherits the peak of the process that forks it, so a small one stands between."""
+    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL);"
+    script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    return float(subprocess.check_output([sys.executable, "-c", script, *map(str, command)])) / 1024
+
+
+def median_seconds(call: Callable[[], object]) -> float:
+    times: list[float] = []
+    while len(times) < 3 or sum(times) < ROUND_SECONDS:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    time.sleep(0.05)  # PyTorch's threads spin for a while
+    return statistics.median(times)
+
+
+def peer_call(task: str, case: Path, compiled: bool) -> Callable[[], object]:
+    """PyTorch's call for the task, checked against what our side computed."""
+    twin = Twin(str(case))
+    if task == "train":
+        trainer = Trainer(twin, torch.compile(twin.loss, dynamic=False) if compiled else twin.loss)
+        want = twin.arrays["losses"]
+        torch.testing.assert_close(torch.tensor([trainer.step() for _ in want]), want, rtol=1e-3, atol=0)
+        return trainer.step
+    network = torch.compile(twin.eval(), dynamic=False, options={"freezing": True}) if compiled else twin
+    call, want = torch.no_grad()(lambda: network(twin.batch)[0][0]), twin.arrays["denoised"]
+    torch.testing.assert_close(call(), want, rtol=0, atol=1e-4 * float(want.abs().max()))
+    return call
+
+
+def report(name: str, task: str, unit: str, ours: float, peers: list[float], target: float) -> None:
+    ratio = min(peers) / ours
+    cells = "".join(f"{value:10.1f}" for value in [ours, *peers]).ljust(30)
+    print(
+        f"{name:9}{task:8}{unit:4}{cells}{ratio:8.2f}{target:8g}{'  missed' * (ratio < target)}", flush=True
+    )
+
+
+def in_turns(*sides: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
+    """The median milliseconds of each side."""
+    results = [[side() for side in sides] for _ in range(rounds)]
+    return [1e3 * statistics.median(times) for times in zip(*results, strict=True)]
+
+
+def compare(name: str, tasks: list[str], modes: list[bool]) -> None:
+    dims = list(map(int, name.split("x")))
+    data, model, case = (
+        FOLDER / f"{name}{ending}" for ending in (".npz", ".safetensors", "-case.safetensors")
+    )
+    write_data(dims, data)
+    memory = peak_megabytes(HSDIFF, "train", data, "-o", model, "--steps", MEMORY_STEPS, "--force", "--quiet")
+    with subprocess.Popen(
+        [DRIVER, model, case], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as driver:
+
+        def ask(line: str) -> str:
+            assert driver.stdin and driver.stdout
+            print(line, end="", file=driver.stdin, flush=True)
+            return driver.stdout.readline()
+
+        if ask("") != "ready\n":
+            raise SystemExit("the Go driver failed")
+        for task in (task for task in ("train", "sample") if task in tasks):
+            torch.compiler.reset()
+            peers = [partial(median_seconds, peer_call(task, case, compiled)) for compiled in modes]
+            ours, *theirs = in_turns(partial(lambda line: float(ask(line)), f"{task}\n"), *peers)
+            report(name, task, "ms", ours, theirs, 2 if len(dims) > 1 else 1.4)
+
+    script = [sys.executable, ROOT / "bench" / "twin.py"]
+    if "start" in tasks:
+        ours, *theirs = in_turns(
+            lambda: process_seconds(
+                HSDIFF, "sample", model, "-n", 1, "-o", FOLDER / "a.npz", "--force", "--quiet"
+            ),
+            lambda: process_seconds(*script, "sample", case, FOLDER / "b.npy"),
+            rounds=3,
+        )
+        report(name, "start", "ms", ours, theirs, 10)
+    if "memory" in tasks:
+        report(name, "memory", "MB", memory, [peak_megabytes(*script, "train", case, MEMORY_STEPS)], 2)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--cases", nargs="+", default=CASES, help="image sizes as HxWxC, or vector dimensions"
+    )
+    parser.add_argument(
+        "--tasks", nargs="+", default=TASKS, choices=TASKS, help="start: one sample, from launch"
+    )
+    parser.add_argument("--eager", action="store_true", help="leave out torch.compile")
+    options = parser.parse_args()
+    FOLDER.mkdir(exist_ok=True)
+    subprocess.run(["go", "build", "-o", DRIVER, "./bench/cmd/networks"], cwd=ROOT, check=True)
+    print(f"PyTorch {torch.__version__}, {torch.get_num_threads()} threads")
+    print("case     task              ours     eager  compiled   ratio  target")
+    for name in options.cases:
+        compare(name, options.tasks, [False] if options.eager else [False, True])
+
+
+if __name__ == "__main__":
+    main()
