@@ -1,0 +1,128 @@
+package main
+
+import (
+	"path/filepath"
+	"reflect"
+
+	"github.com/hyperspherediff/hsdiff"
+	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/atomicfile"
+	"github.com/hyperspherediff/hsdiff/internal/badinput"
+)
+
+type embedCommand struct {
+	Data          string `arg:"" help:"A file or folder of images."`
+	Output        string `short:"o" required:"" placeholder:"OUT" help:"Where to write the vectors: .npz, .npy, .csv, .parquet or .jsonl."`
+	SaveExtractor string `placeholder:"FILE" help:"Also write the trained CNN, a .safetensors file for --extractor."`
+	Raw           bool   `help:"Keep the length of the features, rather than make unit vectors."`
+	Seed          uint64 `placeholder:"N" help:"The seed of the CNN's training."`
+	Force         bool   `help:"Replace the outputs if they exist."`
+	extractorFlags
+	dataFlags
+}
+
+// extractorFlags say what turns images into features.
+type extractorFlags struct {
+	Extractor string    `group:"Extractor" placeholder:"FILE" help:"An ONNX image model, or a saved CNN. The default is to train a CNN on the labels, and cache it."`
+	Preset    string    `group:"Extractor" name:"onnx-preset" placeholder:"NAME" help:"The settings of a known model: arcface or inception."`
+	Node      string    `group:"Extractor" name:"onnx-output" placeholder:"NODE" help:"The value of the graph that holds the features. The default is the first output."`
+	Side      positive  `group:"Extractor" name:"onnx-size" placeholder:"PIXELS" help:"The side of the model's input, if its file leaves that open."`
+	Order     string    `group:"Extractor" name:"onnx-order" placeholder:"rgb|bgr" help:"The order of the model's channels. The default is rgb."`
+	Mean      []float64 `group:"Extractor" name:"onnx-mean" placeholder:"M" help:"Taken from pixels of 0 to 255: one number, or one for each channel. The default is 0."`
+	Std       []float64 `group:"Extractor" name:"onnx-std" placeholder:"S" help:"What the pixels are then divided by. The default is 255."`
+}
+
+// open returns the extractor that the flags name, or nil if they name none.
+func (f extractorFlags) open() (*hsdiff.Extractor, error) {
+	if reflect.ValueOf(f).IsZero() {
+		return nil, nil
+	}
+	if f.Extractor == "" {
+		return nil, badinput.Errorf("the --onnx flags describe a model: name its file with --extractor")
+	}
+	return hsdiff.OpenExtractor(f.Extractor, hsdiff.ONNXOptions{
+		Preset: f.Preset, Output: f.Node, Size: int(f.Side), Order: f.Order, Mean: f.Mean, Std: f.Std,
+	})
+}
+
+// withExtractor makes images that cannot keep their size load with all the detail that the extractor, if any, can use.
+func withExtractor(opts dataset.Options, _ *hsdiff.Extractor) dataset.Options {
+	return opts
+}
+
+// trainExtractor returns the default extractor for the images.
+func (j job) trainExtractor(images *dataset.Dataset, seed uint64) (*hsdiff.Extractor, error) {
+	return hsdiff.TrainExtractor(j.ctx, images, hsdiff.ExtractorOptions{Seed: seed, Progress: j.counter("training the extractor", "steps")})
+}
+
+func (embedCommand) Help() string {
+	return `Vectors can be compared only if one extractor made them: save it, and give it with --extractor for other images.
+
+Example:
+
+    hsdiff embed photos -o photos.npz --save-extractor cnn.safetensors
+    hsdiff embed faces -o faces.npz --extractor iresnet50.onnx --onnx-preset arcface`
+}
+
+func (c embedCommand) Run(j job) error {
+	if err := c.checkOutputs(); err != nil {
+		return err
+	}
+	extractor, err := c.open()
+	if err != nil {
+		return err
+	}
+	images, err := j.load(c.Data, withExtractor(c.options(), extractor))
+	if err != nil {
+		return err
+	}
+	if extractor == nil {
+		if extractor, err = j.trainExtractor(images, c.Seed); err != nil {
+			return err
+		}
+	}
+	features, err := extractor.Embed(j.ctx, images, hsdiff.EmbedOptions{Raw: c.Raw, Progress: j.counter("embedding", "images")})
+	if err != nil {
+		return err
+	}
+	writer, err := dataset.Create(c.Output, features.Layout, features.Len(), dataset.WriteOptions{Force: c.Force})
+	if err != nil {
+		return err
+	}
+	defer writer.Abort()
+	if err := writer.Write(features); err != nil {
+		return err
+	}
+	if c.SaveExtractor != "" {
+		if err := extractor.Save(c.SaveExtractor); err != nil {
+			return err
+		}
+		j.say("Wrote %s: %s.", c.SaveExtractor, extractor.Name())
+	}
+	return j.commit(writer, c.Output, "vectors from "+extractor.Name())
+}
+
+// checkOutputs finds a wrong or unwritable output before the long work does.
+func (c embedCommand) checkOutputs() error {
+	trial, err := dataset.Create(c.Output, dataset.Layout{Dim: 2}, 1, dataset.WriteOptions{Force: c.Force})
+	if err != nil {
+		return err
+	}
+	trial.Abort()
+	switch {
+	case c.SaveExtractor == "":
+		return nil
+	case c.Extractor != "":
+		return badinput.Errorf("--save-extractor saves a CNN that this command trains, and with --extractor it trains none: give one of them")
+	case filepath.Clean(c.SaveExtractor) == filepath.Clean(c.Output):
+		return badinput.Errorf("-o and --save-extractor both name %s: give two names", c.Output)
+	}
+	if err := atomicfile.CheckNew(c.SaveExtractor, c.Force); err != nil {
+		return err
+	}
+	file, err := atomicfile.Create(c.SaveExtractor)
+	if err == nil {
+		file.Abort()
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package extractor
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/badinput"
+	"github.com/hyperspherediff/hsdiff/internal/device"
+	"github.com/hyperspherediff/hsdiff/internal/network"
+	"github.com/hyperspherediff/hsdiff/internal/train"
+)
+
+// recipe keeps the cached extractors of other releases apart. Raise it with any change to what training gives.
+const recipe = 1
+
+const (
+	batchSize = 64
+	// The margin, in radians, grows from zero over this share of the steps: at full size it stalls an untrained network.
+	margin, marginRamp = 0.3, 0.3
+	// Training makes this many passes over the data, within these numbers of steps.
+	epochs, minSteps, maxSteps = 20, 150, 3000
+)
+
+var optimiser = train.Optimiser{Adam: 2e-3, Muon: 0.02}
+
+// Options are the settings of Train.
+type Options struct {
+	Seed uint64
+	// Steps replaces the number that Steps gives.
+	Steps    int
+	NoCache  bool
+	Progress func(step, steps int)
+}
+
+// Steps returns how many steps the CNN trains for by default.
+func Steps(data *dataset.Dataset) int {
+	rows := data.Len()
+	if len(data.Classes) < 2 {
+		rows = min(rows, maxExemplars)
+	}
+	return min(max(epochs*rows/batchSize, minSteps), maxSteps)
+}
+
+// Train returns the CNN for the images and their labels, from the cache if it is there.
+func Train(ctx context.Context, data *dataset.Dataset, opts Options) (*Extractor, error) {
+	if err := checkImages(data); err != nil {
+		return nil, err
+	}
+	if opts.Steps < 0 {
+		return nil, badinput.Errorf("an extractor cannot train for %d steps: give 1 or more", opts.Steps)
+	}
+	opts.Steps = cmp.Or(opts.Steps, Steps(data))
+	fit := func() (*Extractor, error) { return newLesson(data, opts.Seed).teach(ctx, opts) }
+	if opts.NoCache {
+		return fit()
+	}
+	return cached(cacheKey(data, opts), fit)
+}
+
+func (l lesson) teach(ctx context.Context, opts Options) (*Extractor, error) {
+	backend, err := device.CPU()
+	if err != nil {
+		return nil, err
+	}
+	r := &record{Input: l.input(), Exemplars: l.exemplars, Seed: opts.Seed, Steps: opts.Steps, Seen: l.seen()}
+	batches := l.batches()
+	task := train.Task{
+		Backend: backend, Optimiser: optimiser, Seed: opts.Seed, Budget: train.Budget{Steps: opts.Steps}, Started: time.Now(),
+		Loss: func(s network.Scope, in []*network.Node) []*network.Node {
+			return []*network.Node{arcFace(s, cnn(s, r.Input.prepare(in[0])), in[1], in[2], len(l.members))}
+		},
+		Batch: func(step int) []network.Array {
+			images, labels := batches(step)
+			grown := min(float64(step)/float64(opts.Steps)/marginRamp, 1)
+			return []network.Array{images, labels, {Values: []float32{float32(grown * margin)}}}
+		},
+	}
+	if opts.Progress != nil {
+		task.Progress = func(state *train.State, _, _ float64) { opts.Progress(state.Step, opts.Steps) }
+	}
+	var state train.State
+	if err := train.Train(ctx, task, &state); err != nil {
+		return nil, err
+	}
+	delete(state.Best, axesName)
+	return r.extractor(state.Best), nil
+}
