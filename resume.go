@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/atomicfile"
@@ -16,16 +17,24 @@ import (
 // checkpointPath names the file that holds the unfinished run of a model. It is a model file with the optimiser added.
 func checkpointPath(model string) string { return model + ".checkpoint" }
 
-// checkOutput refuses a new run that would replace a model or a checkpoint without being told to.
+// checkOutput refuses a new run that would replace a model or a checkpoint without being told to. Even then it
+// replaces only a model, since a slip of the hand could otherwise put one in place of the data.
 func checkOutput(opts TrainOptions) error {
-	if opts.Output == "" || opts.Resume || opts.Force {
+	if opts.Output == "" {
+		return nil
+	}
+	info, err := os.Stat(opts.Output)
+	if err == nil && info.Size() > 0 && filepath.Ext(opts.Output) != ".safetensors" && !IsModel(opts.Output) {
+		return badinput.Errorf("%s exists and is not a model: give another name, such as model.safetensors", opts.Output)
+	}
+	if opts.Resume || opts.Force {
 		return nil
 	}
 	if _, err := os.Lstat(checkpointPath(opts.Output)); err == nil {
 		return badinput.Errorf("%s holds an unfinished run: give --resume to go on with it, or --force to start afresh",
 			checkpointPath(opts.Output))
 	}
-	if _, err := os.Lstat(opts.Output); err == nil {
+	if err == nil {
 		return badinput.Errorf("%s exists already: give another name, --resume to train it further, or --force to replace it", opts.Output)
 	}
 	return nil

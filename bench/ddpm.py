@@ -70,3 +70,12 @@ def trained(seconds: int) -> tuple[Mapping[str, torch.Tensor], int]:
         torch.save(train(*images("fashion", "train"), seconds), path)
     weights, steps = torch.load(path)
     return weights, steps
+
+
+def samples(seconds: int, labels: np.ndarray) -> np.ndarray:
+    """Samples of the trained peer, kept in the work folder beside it."""
+    path = WORK / f"ddpm-{seconds}s-{len(labels)}.npy"
+    if not path.exists():
+        torch.manual_seed(0)
+        np.save(path, sample(trained(seconds)[0], labels))
+    return np.load(path)

@@ -35,7 +35,7 @@ func Sums(data *dataset.Dataset) []uint32 {
 // has two different rows.
 func HeldOut(data *dataset.Dataset, sums []uint32, seed uint64) []int {
 	every := max(heldOutEvery, data.Len()/maxHeldOut)
-	var heldOut []int
+	var heldOut, smallest []int
 	owed := every // every row earns 1, and a held-out row costs every
 	for _, rows := range ByClass(data, Others(nil, data.Len())) {
 		key := func(row int) uint64 { return seeded.Mix(seed, uint64(sums[row])) }
@@ -51,8 +51,13 @@ func HeldOut(data *dataset.Dataset, sums []uint32, seed uint64) []int {
 			}
 			if size := end - start; size <= min(limit, 2*owed/every) {
 				heldOut, owed, limit = append(heldOut, rows[start:end]...), owed-size*every, limit-size
+			} else if size <= limit && (smallest == nil || size < len(smallest)) {
+				smallest = rows[start:end]
 			}
 		}
+	}
+	if heldOut == nil { // few rows, all much repeated
+		heldOut = smallest
 	}
 	slices.Sort(heldOut)
 	return heldOut

@@ -1,0 +1,81 @@
+package hsdiff
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/cpu"
+	"github.com/hyperspherediff/hsdiff/internal/device"
+	"github.com/hyperspherediff/hsdiff/internal/synthetic"
+)
+
+func TestASampleDoesNotDependOnItsBatch(t *testing.T) {
+	backend, _ := device.CPU()
+	if _, ours := backend.(*cpu.Backend); !ours {
+		t.Skip("only our own CPU backend promises this")
+	}
+	for _, data := range []*dataset.Dataset{synthetic.Vectors(generator(1), 20, 50, 50), synthetic.Images(generator(1), 10, 10, 1, 30, 30)} {
+		m := mustTrain(t, data, TrainOptions{Steps: 100, BatchSize: 16})
+		if m.Info().Kept.Step == 0 {
+			t.Fatal("the network is not in use")
+		}
+		many := mustSample(t, m, SampleOptions{PerClass: 35, Steps: 3, Seed: 5})
+		one := mustSample(t, m, SampleOptions{Total: 1, Classes: []string{"c1"}, Steps: 3, Seed: 5})
+		if !sameRows(many.Select([]int{35}), one) || sameRows(many.Select([]int{36}), one) {
+			t.Errorf("%s: the first sample of a class should equal itself alone, and no other", data.Summary())
+		}
+		frames, err := m.Trajectory(t.Context(), SampleOptions{PerClass: 35, Steps: 3, Seed: 5})
+		if err != nil || len(frames) != 4 || !sameRows(frames[3], many) || sameRows(frames[0], many) {
+			t.Errorf("%s: a trajectory of 3 steps should have 4 frames and end in the samples: %v", data.Summary(), err)
+		}
+	}
+}
+
+func TestSamplesAreSharedAmongTheClasses(t *testing.T) {
+	m := mustTrain(t, synthetic.Vectors(generator(2), 6, 20, 20, 20), TrainOptions{Steps: 1})
+	for _, c := range []struct {
+		opts SampleOptions
+		want []int
+	}{
+		{SampleOptions{}, []int{10, 10, 10}},
+		{SampleOptions{Total: 2}, []int{1, 1, 0}},
+		{SampleOptions{Total: 601}, []int{201, 200, 200}},
+		{SampleOptions{Total: 5, Classes: []string{"c2", "c0", "c2"}}, []int{2, 0, 3}},
+	} {
+		c.opts.Steps = 1
+		if got := mustSample(t, m, c.opts).Counts(); !slices.Equal(got, c.want) {
+			t.Errorf("%+v: got %v, want %v", c.opts, got, c.want)
+		}
+	}
+	for text, opts := range map[string]SampleOptions{
+		`no class "c9"`: {Classes: []string{"c9"}},
+		"not both":      {Total: 1, PerClass: 1},
+		"--guidance":    {Guidance: math.NaN()},
+		"choose from":   {Sampler: "euler"},
+	} {
+		_, err := m.Sample(t.Context(), opts)
+		wantInputError(t, err, text)
+	}
+}
+
+func TestGuidanceMovesSamplesAwayFromTheOtherClass(t *testing.T) {
+	data, random := synthetic.Vectors(generator(3), 4, 400, 400), generator(4)
+	for i := range data.Vectors {
+		data.Vectors[i] += float32(0.6 * random.NormFloat64()) // so that the classes overlap
+	}
+	m := mustTrain(t, data, TrainOptions{Steps: 100, BatchSize: 64})
+	confused := func(guidance float64) (count int) {
+		samples := mustSample(t, m, SampleOptions{Total: 400, Classes: []string{"c0"}, Guidance: guidance})
+		for row := range samples.Len() {
+			if x := samples.Vector(row); x[1] > x[0] {
+				count++
+			}
+		}
+		return count
+	}
+	if plain, guided := confused(0), confused(2); plain < 25 || guided > plain/3 {
+		t.Errorf("%d of 400 samples lie nearer the other class, and %d with guidance", plain, guided)
+	}
+}
