@@ -14,13 +14,13 @@ func unet(s Scope, shape Shape, x, context *Node, channels int) (out, summary *N
 
 	skips := make([]*Node, bottom)
 	for level := range bottom {
-		skips[level] = residualBlocks(s.In("down%d", level), shape.Blocks, h, context)
+		skips[level] = residualBlocks(s.In("down%d", level), shape, shape.Blocks, h, context)
 		h = Project(s.In("widen%d", level), Pool(skips[level]), shape.Widths[level+1], Inner)
 	}
-	h = residualBlocks(s.In("middle"), 2*shape.Blocks, h, context)
+	h = residualBlocks(s.In("middle"), shape, 2*shape.Blocks, h, context)
 	for level := bottom - 1; level >= 0; level-- {
 		h = graph.Add(skips[level], upsample(Project(s.In("narrow%d", level), h, shape.Widths[level], Inner)))
-		h = residualBlocks(s.In("up%d", level), shape.Blocks, h, context)
+		h = residualBlocks(s.In("up%d", level), shape, shape.Blocks, h, context)
 	}
 
 	h = SiLU(modulate(s.In("norm"), h, context))
@@ -29,12 +29,15 @@ func unet(s Scope, shape Shape, x, context *Node, channels int) (out, summary *N
 	return graph.Slice(out, all, graph.AxisRange(0, height), graph.AxisRange(0, width), all), graph.ReduceMean(h, 1, 2)
 }
 
-func residualBlocks(s Scope, count int, x, context *Node) *Node {
+func residualBlocks(s Scope, shape Shape, count int, x, context *Node) *Node {
 	for i := range count {
 		block := s.In("block%d", i)
 		h := Conv(block.In("first"), SiLU(modulate(block.In("norm1"), x, context)), lastDim(x), Inner)
 		h = Conv(block.In("second"), SiLU(modulate(block.In("norm2"), h, context)), lastDim(x), Closing)
 		x = graph.Add(x, h)
+		if max(x.Shape().Dim(1), x.Shape().Dim(2)) <= shape.Attention {
+			x = attend(block.In("attention"), x, context)
+		}
 	}
 	return x
 }
