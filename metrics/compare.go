@@ -4,6 +4,7 @@ package metrics
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -116,8 +117,8 @@ func checkSets(reals, generated, holdout *dataset.Dataset) error {
 		case set.Dim != reals.Dim:
 			return badinput.Errorf("the %s rows have %d values and the real rows %d: give both in the same space", name, set.Dim, reals.Dim)
 		}
-		if at := slices.IndexFunc(set.Vectors, func(value float32) bool { return !Figure(value).Known() }); at >= 0 {
-			return badinput.Errorf("row %d of the %s data holds %v: remove that row", at/set.Dim, name, set.Vectors[at])
+		if err := set.Validate(); err != nil {
+			return fmt.Errorf("the %s data: %w", name, err)
 		}
 	}
 	return nil

@@ -108,7 +108,6 @@ func TestTinyAndOddSetsGiveJSON(t *testing.T) {
 	for _, w := range []world{{2, 1}, {5, 3}, {5, 100}} {
 		for rows := 1; rows < 9; rows++ {
 			samples := w.draw(rng, rows)
-			clear(samples.Vector(0))
 			asJSON(t, compare(t, w.draw(rng, 7+rows), samples, nil))
 			asJSON(t, compare(t, w.draw(rng, 7), samples, w.draw(rng, 9-rows)))
 		}
@@ -120,7 +119,7 @@ func TestBadInput(t *testing.T) {
 	reals, samples, broken := w.draw(rng, 100), w.draw(rng, 50), w.draw(rng, 50)
 	broken.Vector(17)[2] = float32(math.Inf(1))
 	for want, sets := range map[string][3]*dataset.Dataset{
-		"row 17 of the generated data":      {reals, broken},
+		"generated data: row 17":            {reals, broken},
 		"have 9 values and the real rows 8": {reals, samples, world{9, 2}.draw(rng, 5)},
 		"generated data has no rows":        {reals, {}},
 		"too few":                           {w.draw(rng, 7), samples},

@@ -21,6 +21,9 @@ func length(r *Row) float64    { return r.length }
 
 func isOutside(r *Row) float64  { return ifInCones(r, indicator(r.SubCone == SubCones)) }
 func isBeyond95(r *Row) float64 { return ifInCones(r, indicator(r.beyond95)) }
+func isMiddling(r *Row) float64 {
+	return ifInCones(r, indicator(r.SubCone > 0 && r.SubCone < SubCones-1))
+}
 
 // ease is the weight of HDS: 1, 0.75, 0.5, 0.25 and 0 from the innermost sub-cone, and 0 outside.
 func ease(r *Row) float64 { return ifInCones(r, max(0, 1-float64(r.SubCone)/(SubCones-1))) }

@@ -19,6 +19,7 @@ const (
 	Mislabelled  Fault = "mislabelled"
 	TooEasy      Fault = "too_easy"
 	TooHard      Fault = "too_hard"
+	TooEven      Fault = "too_even"
 	WrongLength  Fault = "wrong_length"
 	LowVariety   Fault = "low_variety"
 	Shifted      Fault = "shifted"
@@ -29,6 +30,8 @@ const (
 // A Finding is a fault that is both beyond sampling noise and large enough to matter.
 type Finding struct {
 	Fault Fault `json:"fault"`
+	// Figure is the JSON key of the score that shows the fault, if one does.
+	Figure string `json:"figure,omitempty"`
 	// Text is one plain sentence.
 	Text string `json:"text"`
 	// Classes holds the labels at fault. It is empty if the finding is about all the samples.
@@ -49,12 +52,12 @@ func (r *Result) Summary() string {
 func opposite(m measure) measure { return func(r *Row) float64 { return 1 - m(r) } }
 
 func (c *comparison) judge() {
-	c.judgeShare(Copied, test{measure: isCopy, least: max(0.01, float64(c.Holdout.Copies)/2), peers: c.peers, anyClass: true},
+	c.judgeShare(Copied, "copies", test{measure: isCopy, least: max(0.01, float64(c.Holdout.Copies)/2), peers: c.peers, anyClass: true},
 		"copy a training row")
-	c.judgeShare(Repeated, test{measure: isRepeat, least: max(0.02, float64(c.Holdout.Repeats)/2), anyClass: true},
+	c.judgeShare(Repeated, "repeats", test{measure: isRepeat, least: max(0.02, float64(c.Holdout.Repeats)/2), anyClass: true},
 		"repeat another sample")
-	c.judgeShare(Unrealistic, test{measure: opposite(isPrecise), least: 0.05}, "lie far from any real row")
-	c.judgeShare(Mislabelled, test{measure: opposite(isCorrect), least: 0.03}, "look more like another class than their own")
+	c.judgeShare(Unrealistic, "precision", test{measure: opposite(isPrecise), least: 0.05}, "lie far from any real row")
+	c.judgeShare(Mislabelled, "accuracy", test{measure: opposite(isCorrect), least: 0.03}, "look more like another class than their own")
 	c.judgeDifficulty()
 	c.judgeLengths()
 	c.judgeVariety()
@@ -62,8 +65,8 @@ func (c *comparison) judge() {
 	c.judgeClasses()
 }
 
-func (c *comparison) find(fault Fault, classes []int, format string, args ...any) {
-	c.Findings = append(c.Findings, Finding{fault, fmt.Sprintf(format, args...), c.labels(classes)})
+func (c *comparison) find(fault Fault, figure string, classes []int, format string, args ...any) {
+	c.Findings = append(c.Findings, Finding{fault, figure, fmt.Sprintf(format, args...), c.labels(classes)})
 }
 
 func (c *comparison) labels(classes []int) []string {
@@ -75,7 +78,7 @@ func (c *comparison) labels(classes []int) []string {
 }
 
 // judgeShare runs a test of a measure that is 0 or 1, and reports whether it found the fault.
-func (c *comparison) judgeShare(fault Fault, t test, predicate string) bool {
+func (c *comparison) judgeShare(fault Fault, figure string, t test, predicate string) bool {
 	found := c.run(t)
 	where := ""
 	if found.classes != nil {
@@ -83,7 +86,7 @@ func (c *comparison) judgeShare(fault Fault, t test, predicate string) bool {
 	} else if !found.overall {
 		return false
 	}
-	c.find(fault, found.classes, "%s of samples%s %s (held-out rows: %s).", percent(found.samples), where, predicate, percent(found.heldOut))
+	c.find(fault, figure, found.classes, "%s of samples%s %s (held-out rows: %s).", percent(found.samples), where, predicate, percent(found.heldOut))
 	return true
 }
 
@@ -98,15 +101,17 @@ func (c *comparison) judgeDifficulty() {
 		default:
 			subject = capitalise(nameClasses(c.labels(found.classes))) + plural(len(found.classes), " is", " are")
 		}
-		c.find(fault, found.classes, "%s %s (HDS %.2f; held-out rows: %.2f).", subject, words, samples, heldOut)
+		c.find(fault, "hds", found.classes, "%s %s (HDS %.2f; held-out rows: %.2f).", subject, words, samples, heldOut)
 	}
 	easy := c.run(test{measure: ease, rank: cosine, least: least, peers: c.peers})
 	hard := c.run(test{measure: opposite(ease), rank: opposite(cosine), least: least, peers: c.peers})
 	tell(TooEasy, easy, easy.samples, easy.heldOut, "too easy: nearer the class's mean than real rows")
 	tell(TooHard, hard, 1-hard.samples, 1-hard.heldOut, "too hard: farther from the class's mean than real rows")
 	if !hard.overall && hard.classes == nil {
-		c.judgeShare(TooHard, test{measure: isBeyond95, least: least, peers: c.peers}, "lie outside the cone that holds 95% of their class")
+		c.judgeShare(TooHard, "hcr95", test{measure: isBeyond95, least: least, peers: c.peers}, "lie outside the cone that holds 95% of their class")
 	}
+	c.judgeShare(TooEven, "mean_cosine", test{measure: isMiddling, least: 2 * least, peers: c.peers},
+		"are of middling difficulty, which leaves too few easy and hard ones")
 }
 
 // judgeLengths counts the vectors beyond the real quartiles of length. The margin keeps rounding out of it for unit vectors.
@@ -119,7 +124,7 @@ func (c *comparison) judgeLengths() {
 	isShort := func(r *Row) float64 { return indicator(r.length < low) }
 	isUsual := func(r *Row) float64 { return 1 - isLong(r) - isShort(r) }
 	judge := func(m measure, format string, args ...any) bool {
-		return c.judgeShare(WrongLength, test{measure: m, least: least, peers: c.peers}, fmt.Sprintf(format, args...))
+		return c.judgeShare(WrongLength, "mean_length", test{measure: m, least: least, peers: c.peers}, fmt.Sprintf(format, args...))
 	}
 	long, short := judge(isLong, "are vectors longer than %.3g", high), judge(isShort, "are vectors shorter than %.3g", low)
 	if !long && !short {
@@ -137,10 +142,10 @@ func (c *comparison) judgeVariety() {
 	}
 	switch generated, holdout := &c.Generated, &c.Holdout; {
 	case falls(generated.Recall, holdout.Recall, 0.15, samples.recalled, heldOut.recalled):
-		c.find(LowVariety, nil, "Samples lack variety: they reach %s of real rows (recall; held-out rows: %s).",
+		c.find(LowVariety, "recall", nil, "Samples lack variety: they reach %s of real rows (recall; held-out rows: %s).",
 			percent(float64(generated.Recall)), percent(float64(holdout.Recall)))
 	case falls(generated.Coverage, holdout.Coverage, 0.1, samples.covered, heldOut.covered):
-		c.find(LowVariety, nil, "Samples miss parts of the data: %s of real rows have one nearby (coverage; held-out rows: %s).",
+		c.find(LowVariety, "coverage", nil, "Samples miss parts of the data: %s of real rows have one nearby (coverage; held-out rows: %s).",
 			percent(float64(generated.Coverage)), percent(float64(holdout.Coverage)))
 	}
 }
@@ -153,7 +158,7 @@ func (c *comparison) judgeFrechet() {
 	trace := c.realFit().trace
 	noise := 12*trace*(1/rows+1/float64(c.RealRows)) + 4*want/math.Sqrt(rows)
 	if got-want > noise+max(want/2, leastShare*trace) {
-		c.find(Shifted, nil, "The samples' mean or covariance is off (Fréchet distance %.3g; held-out rows: %.3g).", got, want)
+		c.find(Shifted, "frechet", nil, "The samples' mean or covariance is off (Fréchet distance %.3g; held-out rows: %.3g).", got, want)
 	}
 }
 
@@ -176,7 +181,7 @@ func (c *comparison) judgeClasses() {
 	c.MissingClasses, c.UnknownClasses = c.labels(missing), c.labels(unknown)
 	tell := func(fault Fault, classes []int, atFault bool, format string) {
 		if atFault {
-			c.find(fault, classes, format, nameClasses(c.labels(classes)))
+			c.find(fault, "", classes, format, nameClasses(c.labels(classes)))
 		} else if classes != nil {
 			c.note(format, nameClasses(c.labels(classes)))
 		}

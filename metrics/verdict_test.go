@@ -206,3 +206,13 @@ func TestManySmallSortedClasses(t *testing.T) {
 		t.Errorf("KID %v ± %v; coverage %v beside %v", got.KID, got.KIDSpread, got.Coverage, want.Coverage)
 	}
 }
+
+func TestDifficultyThatVariesTooLittle(t *testing.T) {
+	rng, w := seeded(7), world{32, 4}
+	reals, pool, holdout := w.draw(rng, 1000), w.draw(rng, 600), w.draw(rng, 300)
+	rows := compare(t, reals, pool, holdout).GeneratedRows
+	result := compare(t, reals, where(pool, func(row int) bool { return rows[row].SubCone > 0 && rows[row].SubCone < 4 }), holdout)
+	if finding(result, TooEven) == nil || finding(result, TooEasy) != nil {
+		t.Errorf("got %v", result.Findings)
+	}
+}

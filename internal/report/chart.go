@@ -60,7 +60,7 @@ func histogram(title string, generated, heldOut []float64, x span, ticks int) *c
 		return heights
 	}
 	heights := [][]float64{shares(heldOut), shares(generated)}
-	y := span{0, 1.05 * floats.Max(slices.Concat(heights...))}
+	y := span{0, 1.12 * floats.Max(slices.Concat(heights...))}
 	c := &chart{Title: title, X: x.ticks(ticks)}
 	for i, style := range []string{"area real", "area generated"} {
 		var path strings.Builder
@@ -94,8 +94,12 @@ func cosineHistogram(generated, heldOut []metrics.Row, class *int) *chart {
 	if samples == nil {
 		return nil
 	}
-	both := slices.Sorted(slices.Values(slices.Concat(samples, reals)))
-	low, high := stat.Quantile(0.01, stat.Empirical, both, nil), both[len(both)-1]
+	low, high := 1.0, -1.0
+	for _, values := range [][]float64{samples, reals} {
+		if slices.Sort(values); values != nil {
+			low, high = min(low, stat.Quantile(0.015, stat.Empirical, values, nil)), max(high, values[len(values)-1])
+		}
+	}
 	margin, ticks := max(0.04*(high-low), 1e-4), 8
 	if class != nil {
 		ticks = 5
@@ -107,6 +111,7 @@ func (e *Evaluation) gapHistogram() *chart {
 	gap := func(row metrics.Row) float64 { return row.Gap }
 	x := span{0, 2}
 	c := histogram("Gap to the nearest training row", valuesOf(e.GeneratedRows, gap), valuesOf(e.HoldoutRows, gap), x, 4)
+	c.X[len(c.X)-1].Label += "+"
 	c.Mark = &tick{x.at(e.CopyThreshold), "copies"}
 	return c
 }

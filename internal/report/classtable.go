@@ -33,7 +33,7 @@ func (e *Evaluation) classTable(order []int) classTable {
 		row := classRow{Label: class.Label, Cells: [][3]any{{count(class.Generated.Rows), count(class.Holdout.Rows), false}}}
 		row.Faults = nameFaults(faults[class.Label])
 		for _, m := range columns {
-			atFault := slices.ContainsFunc(faults[class.Label], m.markedBy)
+			atFault := slices.ContainsFunc(faults[class.Label], m.shows)
 			row.Cells = append(row.Cells, [3]any{m.format(m.value(&class.Generated)), m.format(m.value(&class.Holdout)), atFault})
 		}
 		table.Rows = append(table.Rows, row)
@@ -41,10 +41,10 @@ func (e *Evaluation) classTable(order []int) classTable {
 	return table
 }
 
-func nameFaults(faults []metrics.Fault) string {
+func nameFaults(faults []metrics.Finding) string {
 	names := make([]string, len(faults))
 	for i, fault := range faults {
-		names[i] = strings.ReplaceAll(string(fault), "_", " ")
+		names[i] = strings.ReplaceAll(string(fault.Fault), "_", " ")
 	}
 	return strings.Join(names, ", ")
 }

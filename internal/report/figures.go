@@ -47,8 +47,6 @@ type metric struct {
 	format        func(metrics.Figure) string
 	// full is the value that fills a bar, unless one is larger.
 	full float64
-	// faults are those that mark this metric.
-	faults []metrics.Fault
 }
 
 func (e *Evaluation) metrics() []metric {
@@ -60,33 +58,33 @@ func (e *Evaluation) metrics() []metric {
 	}
 	all := []metric{
 		{frechet, "Gap in mean and covariance", "frechet",
-			func(s scores) value { return s.Frechet }, nil, number, 0, []metrics.Fault{metrics.Shifted}},
+			func(s scores) value { return s.Frechet }, nil, number, 0},
 		{"KID", "Kernel distance, ± its standard error", "kid",
-			func(s scores) value { return s.KID }, func(s scores) value { return s.KIDSpread }, number, 0, nil},
+			func(s scores) value { return s.KID }, func(s scores) value { return s.KIDSpread }, number, 0},
 		{"Precision", "Samples that lie near real rows", "precision",
-			func(s scores) value { return s.Precision }, nil, percent, 1, []metrics.Fault{metrics.Unrealistic}},
+			func(s scores) value { return s.Precision }, nil, percent, 1},
 		{"Density", "How crowded with real rows those places are", "density",
-			func(s scores) value { return s.Density }, nil, fixed, 1, nil},
+			func(s scores) value { return s.Density }, nil, fixed, 1},
 		{"Recall", "Real rows within the samples' reach", "recall",
-			func(s scores) value { return s.Recall }, nil, percent, 1, []metrics.Fault{metrics.LowVariety}},
+			func(s scores) value { return s.Recall }, nil, percent, 1},
 		{"Coverage", "Real rows with a sample close by", "coverage",
-			func(s scores) value { return s.Coverage }, nil, percent, 1, []metrics.Fault{metrics.LowVariety}},
+			func(s scores) value { return s.Coverage }, nil, percent, 1},
 		{"HDS", "Above 0.5 is easier than real data, below is harder", "hds",
-			func(s scores) value { return s.HDS }, nil, fixed, 1, []metrics.Fault{metrics.TooEasy, metrics.TooHard}},
+			func(s scores) value { return s.HDS }, nil, fixed, 1},
 		{"HCR", "Samples outside their class's widest cone", "hcr",
-			func(s scores) value { return s.HCR }, nil, percent, 0.25, nil},
+			func(s scores) value { return s.HCR }, nil, percent, 0.25},
 		{"HCR 95%", "Samples outside the cone that holds 95% of the class", "hcr95",
-			func(s scores) value { return s.HCR95 }, nil, percent, 0.25, []metrics.Fault{metrics.TooHard}},
+			func(s scores) value { return s.HCR95 }, nil, percent, 0.25},
 		{"Cosine", "To the class's axis: mean ± spread", "mean_cosine",
-			func(s scores) value { return s.MeanCosine }, func(s scores) value { return s.CosineSpread }, fixed, 1, nil},
+			func(s scores) value { return s.MeanCosine }, func(s scores) value { return s.CosineSpread }, fixed, 1},
 		{"Accuracy", "Samples nearest to their own class's axis", "accuracy",
-			func(s scores) value { return s.Accuracy }, nil, percent, 1, []metrics.Fault{metrics.Mislabelled}},
+			func(s scores) value { return s.Accuracy }, nil, percent, 1},
 		{"Length", "Of the vectors: mean ± spread", "mean_length",
-			func(s scores) value { return s.MeanLength }, func(s scores) value { return s.LengthSpread }, fixed, 0, []metrics.Fault{metrics.WrongLength}},
+			func(s scores) value { return s.MeanLength }, func(s scores) value { return s.LengthSpread }, fixed, 0},
 		{"Copies", "Near-copies of a training row", "copies",
-			func(s scores) value { return s.Copies }, nil, percent, 0.25, []metrics.Fault{metrics.Copied}},
+			func(s scores) value { return s.Copies }, nil, percent, 0.25},
 		{"Repeats", "Near-copies of another sample", "repeats",
-			func(s scores) value { return s.Repeats }, nil, percent, 0.25, []metrics.Fault{metrics.Repeated}},
+			func(s scores) value { return s.Repeats }, nil, percent, 0.25},
 	}
 	isUnit := func(s scores) bool { return math.Abs(float64(s.MeanLength)-1)+float64(s.LengthSpread) < 5e-4 }
 	return slices.DeleteFunc(all, func(m metric) bool {
@@ -94,7 +92,7 @@ func (e *Evaluation) metrics() []metric {
 	})
 }
 
-func (m metric) markedBy(fault metrics.Fault) bool { return slices.Contains(m.faults, fault) }
+func (m metric) shows(finding metrics.Finding) bool { return finding.Figure == m.key }
 
 // A figure is one line of the table.
 type figure struct {
@@ -139,7 +137,7 @@ func (e *Evaluation) figures() (figures []figure) {
 		}
 		figures = append(figures, figure{
 			metric: m, Generated: read(&e.Generated), Holdout: read(&e.Holdout),
-			AtFault:      slices.ContainsFunc(e.Findings, func(f metrics.Finding) bool { return len(f.Classes) == 0 && m.markedBy(f.Fault) }),
+			AtFault:      slices.ContainsFunc(e.Findings, func(f metrics.Finding) bool { return len(f.Classes) == 0 && m.shows(f) }),
 			Uncalibrated: slices.Contains(e.Uncalibrated, m.key),
 		})
 	}
@@ -151,7 +149,7 @@ func (e *Evaluation) Basis() []string {
 	basis := []string{fmt.Sprintf("%s samples and %s held-out rows, each against %s real rows.",
 		count(e.Generated.Rows), count(e.Holdout.Rows), count(e.RealRows))}
 	if e.Extractor != "" {
-		basis = append(basis, "Features: "+e.Extractor+".")
+		basis = append(basis, "Features from "+e.Extractor+".")
 	}
 	frechet := e.metrics()[0].Name
 	if e.MatchedRows < max(e.Generated.Rows, e.Holdout.Rows) {

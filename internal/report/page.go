@@ -19,10 +19,11 @@ func render(w io.Writer, file string, data any) error {
 		return string(text), err
 	}
 	page, err := template.New("page.html").Funcs(template.FuncMap{
-		"style":  func(name string) (template.CSS, error) { s, err := read(name); return template.CSS(s), err },
-		"script": func(name string) (template.JS, error) { s, err := read(name); return template.JS(s), err },
-		"count":  count,
-		"number": func(x float64) string { return number(metrics.Figure(x)) },
+		"style":   func(name string) (template.CSS, error) { s, err := read(name); return template.CSS(s), err },
+		"script":  func(name string) (template.JS, error) { s, err := read(name); return template.JS(s), err },
+		"percent": percent,
+		"count":   count,
+		"number":  func(x float64) string { return number(metrics.Figure(x)) },
 	}).ParseFS(assets, "assets/page.html", "assets/"+file)
 	if err != nil {
 		return err

@@ -72,12 +72,12 @@ func (e *Evaluation) WriteHTML(w io.Writer, options Options) error {
 	})
 }
 
-// faultsByLabel gives the faults that were found in single classes.
-func (e *Evaluation) faultsByLabel() map[string][]metrics.Fault {
-	faults := map[string][]metrics.Fault{}
+// faultsByLabel gives the findings about single classes.
+func (e *Evaluation) faultsByLabel() map[string][]metrics.Finding {
+	faults := map[string][]metrics.Finding{}
 	for _, finding := range e.Findings {
 		for _, label := range finding.Classes {
-			faults[label] = append(faults[label], finding.Fault)
+			faults[label] = append(faults[label], finding)
 		}
 	}
 	return faults

@@ -40,6 +40,7 @@ func (e *Evaluation) scene(shown []shownClass) scene {
 	if len(shown) == 0 {
 		return s
 	}
+	const fewestPoints = 500
 	mostPoints := 6000
 	var axes []r3.Vec
 	if !s.Exact {
@@ -53,9 +54,11 @@ func (e *Evaluation) scene(shown []shownClass) scene {
 		} else {
 			axis, place = axes[i], e.projector(class, axes[i], s.Scale)
 		}
+		// Equally many points of each set are easier to compare, unless that leaves too few to see.
+		limit := min(mostPoints/len(shown), max(fewestPoints/len(shown), min(len(class.samples), len(class.heldOut))))
 		points := func(features *dataset.Dataset, placed []metrics.Row, rows []int) []int {
 			xyz := []int{}
-			for _, row := range evenly(rows, mostPoints/len(shown)) {
+			for _, row := range evenly(rows, limit) {
 				p := r3.Scale(1e4, place(direction(features.Vector(row)), placed[row].Cosine))
 				xyz = append(xyz, int(math.Round(p.X)), int(math.Round(p.Y)), int(math.Round(p.Z)))
 			}

@@ -29,10 +29,7 @@
     outline(graticule);
     Object.assign(pen, { strokeStyle: colour("graticule"), lineWidth: 0.5 }).stroke();
 
-    // The larger set gets the fainter dots, so that equal densities look alike.
-    const rows = name => scene.cones.reduce((sum, cone) => sum + cone[name].length / 3, 0);
-    const fewest = Math.min(rows("generated"), rows("heldOut"));
-    pen.globalAlpha = Math.max(0.25, 0.7 * Math.sqrt(fewest / rows(set)));
+    pen.globalAlpha = 0.65;
     scene.cones.forEach((cone, index) => {
       pen.fillStyle = inkOf(index, set);
       for (const [x, y, z] of pointsOf(cone, set)) {
