@@ -13,6 +13,8 @@ require (
 	github.com/go-logr/logr v1.4.3 // indirect
 	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/gomlx/compute v0.1.45 // indirect
+	github.com/gomlx/compute-onnx v0.1.46 // indirect
+	github.com/gomlx/exceptions v0.0.3 // indirect
 	github.com/gomlx/gomlx v0.28.52 // indirect
 	github.com/gomlx/onnx-gomlx v0.5.37 // indirect
 	github.com/google/go-cmp v0.7.0 // indirect
