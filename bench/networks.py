@@ -63,7 +63,7 @@ def median_seconds(call: Callable[[], object]) -> float:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-    time.sleep(0.05)  # PyTorch's threads spin for a while
+    time.sleep(0.25)  # OpenMP threads spin for 0.2 s, which would slow the next turn
     return statistics.median(times)
 
 

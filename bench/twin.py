@@ -178,9 +178,13 @@ def orthogonalise(x: Tensor) -> Tensor:
     outputs, inputs = x.shape[1:]
     x = x.mT if outputs > inputs else x
     x = x * (x.square().sum((1, 2), keepdim=True) + 1e-24).rsqrt()
-    for _ in range(5):
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315), x, beta=3.4445)
+    gram, linear, product = x @ x.mT, 3.4445 * torch.eye(x.shape[1]), None
+    for left in reversed(range(5)):
+        factor = torch.baddbmm(linear.add(gram, alpha=-4.7750), gram, gram, alpha=2.0315)
+        if left:
+            gram = factor @ gram @ factor
+        product = factor if product is None else factor @ product
+    x = product @ x
     return x.mT * math.sqrt(outputs / inputs) if outputs > inputs else x
 
 

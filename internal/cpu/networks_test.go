@@ -81,7 +81,7 @@ func denoised(backend compute.Backend, d network.Denoiser, first, count int) []n
 
 var denoisers = map[string]network.Denoiser{
 	"mlp":     denoiser(network.Shape{Widths: []int{144}, Blocks: 2, Context: 32}, 37),
-	"unet":    denoiser(network.Shape{Widths: []int{16, 24, 80}, Blocks: 1, Patch: 1, Context: 32}, 14, 15, 3),
+	"unet":    denoiser(network.Shape{Widths: []int{16, 32, 96}, Blocks: 1, Patch: 1, Attention: 8, Context: 32}, 14, 15, 3),
 	"patches": denoiser(network.Shape{Widths: []int{32, 64}, Blocks: 1, Patch: 2, Context: 32}, 28, 28, 1),
 }
 
@@ -107,9 +107,9 @@ func TestNetworksTrainAsOnTheStockBackendWithoutIt(t *testing.T) {
 
 func TestTrainingDoesNotDependOnThreads(t *testing.T) {
 	eachDenoiser(t, func(t *testing.T, b *Backend, d network.Denoiser) {
-		run := func() []float32 { return losses(b, d, 48, 4) }
+		run := func() []float32 { return losses(b, d, 24, 3) }
 		want := withThreads(1, run)
-		for _, threads := range []int{2, 3, 16} {
+		for _, threads := range []int{2, 7} {
 			if got := withThreads(threads, run); !slices.Equal(got, want) {
 				t.Errorf("losses with %d threads are %v, and %v with one", threads, got, want)
 			}

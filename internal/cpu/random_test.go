@@ -286,7 +286,7 @@ func TestRandomGraphsMatchTheStockBackend(t *testing.T) {
 	})
 }
 
-// Sums over a large batch are made in partitions, which the small random graphs do not reach.
+// Large batches are summed in partitions and have activations computed twice; the random graphs are too small for that.
 func TestLargeBatchesMatchTheStockBackend(t *testing.T) {
 	run := func(backend compute.Backend, images int) [][]float32 {
 		s := newSketch(backend, 1)
@@ -298,7 +298,7 @@ func TestLargeBatchesMatchTheStockBackend(t *testing.T) {
 		loss := gr.ReduceAllMean(gr.Square(h))
 		return s.run(append(autodiff.Gradient(loss, s.parameters...), loss)...)
 	}
-	for _, images := range []int{13, 32} {
+	for _, images := range []int{13, 160} {
 		want := run(gobackend.GetBackend(), images)
 		eachBackend(t, func(t *testing.T, b *Backend) {
 			if err := compare(run(b, images), want, 2e-4); err != nil {

@@ -31,6 +31,8 @@ func (isa ISA) String() string {
 }
 
 // laneMasks is a vector of ones and a vector of zeros; a window on it selects the first lanes of a vector.
+//
+//nolint:unused // read by the assembly
 var laneMasks = [32]int32{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}
 
 // Aligned returns n zeros that start on a cache line and are followed by Slack.
