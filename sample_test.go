@@ -8,6 +8,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/cpu"
 	"github.com/hyperspherediff/hsdiff/internal/device"
+	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/synthetic"
 )
 
@@ -17,9 +18,9 @@ func TestASampleDoesNotDependOnItsBatch(t *testing.T) {
 		t.Skip("only our own CPU backend promises this")
 	}
 	for _, data := range []*dataset.Dataset{synthetic.Vectors(generator(1), 20, 50, 50), synthetic.Images(generator(1), 10, 10, 1, 30, 30)} {
-		m := mustTrain(t, data, TrainOptions{Steps: 100, BatchSize: 16})
-		if m.Info().Kept.Step == 0 {
-			t.Fatal("the network is not in use")
+		m := mustTrain(t, data, TrainOptions{Steps: 1})
+		for name, weight := range m.record.Training.Best { // so that no layer is zero
+			m.record.Training.Best[name] = network.Spec{Name: name, Dims: weight.Dims, Spread: 0.03}.Initial(1)
 		}
 		many := mustSample(t, m, SampleOptions{PerClass: 35, Steps: 3, Seed: 5})
 		one := mustSample(t, m, SampleOptions{Total: 1, Classes: []string{"c1"}, Steps: 3, Seed: 5})
