@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gomlx/gomlx/core/graph"
-
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
 	"github.com/hyperspherediff/hsdiff/internal/device"
@@ -103,7 +101,25 @@ func (e *Extractor) compile(batch network.Array) (*network.Program, error) {
 }
 
 func (e *Extractor) build(s network.Scope, inputs []*network.Node) []*network.Node {
-	return []*network.Node{graph.Reshape(e.features(s, e.Input.prepare(inputs[0])), inputs[0].Shape().Dim(0), -1)}
+	return []*network.Node{e.features(s, e.Input.prepare(inputs[0]))}
+}
+
+// check builds the network without compiling it, looks up its weights, and returns the number of features.
+func (e *Extractor) check() (features int, err error) {
+	backend, err := device.CPU()
+	if err != nil {
+		return 0, err
+	}
+	specs, err := network.Declare(backend, func(s network.Scope, inputs []*network.Node) []*network.Node {
+		features = e.build(s, inputs)[0].Shape().Dim(1)
+		return nil
+	}, []network.Array{{Dims: []int{cmp.Or(e.batch, 2), e.Input.Height, e.Input.Width, e.Input.Channels}}})
+	for _, spec := range specs {
+		if _, err := e.weights.Lookup(spec); err != nil {
+			return 0, err
+		}
+	}
+	return features, err
 }
 
 // scale gives a row unit length, unless it is to stay raw. It reports whether the row has a direction.

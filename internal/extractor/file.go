@@ -11,7 +11,6 @@ import (
 
 	"github.com/hyperspherediff/hsdiff/internal/atomicfile"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
-	"github.com/hyperspherediff/hsdiff/internal/device"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/rawbytes"
 	"github.com/hyperspherediff/hsdiff/internal/weightfile"
@@ -86,20 +85,6 @@ func openSaved(path string) (*Extractor, error) {
 	if err := e.Input.validate(); err != nil {
 		return nil, err
 	}
-	return e, e.check()
-}
-
-// check builds the network without compiling it, and looks up its weights.
-func (e *Extractor) check() error {
-	backend, err := device.CPU()
-	if err != nil {
-		return err
-	}
-	specs, err := network.Declare(backend, e.build, []network.Array{{Dims: []int{max(e.batch, 1), e.Input.Height, e.Input.Width, e.Input.Channels}}})
-	for _, spec := range specs {
-		if _, err := e.weights.Lookup(spec); err != nil {
-			return err
-		}
-	}
-	return err
+	_, err = e.check()
+	return e, err
 }
