@@ -9,7 +9,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/internal/kernel"
 )
 
-// convolution is an ungrouped convolution along one or two axes.
+// convolution is a convolution along one or two axes.
 type convolution struct {
 	input, filter                      *tensor
 	axes                               compute.ConvolveAxesConfig

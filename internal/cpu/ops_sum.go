@@ -95,11 +95,15 @@ func (f *function) ConvGeneral(x, filter value, axes compute.ConvolveAxesConfig,
 	inputDilations, dilations []int, channelGroups, batchGroups int,
 ) (value, error) {
 	return f.do(operation{compute.OpTypeConvGeneral, floats, func(g *graph, in []*tensor) *tensor {
-		if channelGroups > 1 || batchGroups > 1 || len(axes.InputSpatial) > 2 {
-			return nil
-		}
-		return shaped(shapeinference.ConvGeneral(in[0].shape, in[1].shape, axes, strides, paddings, inputDilations, dilations, 1, 1))(func(shape shapes.Shape) *tensor {
-			return g.convolve(convolution{in[0], in[1], axes, strides, inputDilations, dilations, paddings}, shape)
+		return shaped(shapeinference.ConvGeneral(in[0].shape, in[1].shape, axes, strides, paddings, inputDilations, dilations, channelGroups, batchGroups))(func(shape shapes.Shape) *tensor {
+			v := convolution{in[0], in[1], axes, strides, inputDilations, dilations, paddings}
+			switch {
+			case batchGroups > 1 || len(axes.InputSpatial) > 2:
+				return nil
+			case channelGroups <= 1:
+				return g.convolve(v, shape)
+			}
+			return g.depthwise(v, channelGroups, shape)
 		})
 	}, func(s compute.Function, in []value) (value, error) {
 		return s.ConvGeneral(in[0], in[1], axes, strides, paddings, inputDilations, dilations, channelGroups, batchGroups)

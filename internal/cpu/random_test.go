@@ -25,6 +25,7 @@ type sketch struct {
 	parameters []*gr.Node
 	inputs     []*tensors.Tensor
 	made       []*gr.Node
+	extra      []*gr.Node // outputs that are not differentiated
 }
 
 func newSketch(backend compute.Backend, seed uint64) *sketch {
@@ -189,6 +190,12 @@ func (s *sketch) convolve(x *gr.Node) *gr.Node {
 		filter[at], strides, dilations = size, append(strides, stride), append(dilations, dilation)
 		paddings = append(paddings, [2]int{before, after})
 	}
+	if groups := dims[axes.InputChannels]; s.IntN(4) == 0 { // depthwise, whose gradient is the stock backend's
+		filter[axes.KernelInputChannels], filter[axes.KernelOutputChannels] = 1, groups
+		y := gr.ConvGeneral(x, gr.ConstTensor(s.graph, s.normal(filter...)), axes, strides, paddings, nil, dilations, groups, 1)
+		s.extra = append(s.extra, y)
+		return x
+	}
 	y := gr.ConvGeneral(x, s.leaf(filter...), axes, strides, paddings, nil, dilations, 1, 1)
 	return gr.DivScalar(y, math.Sqrt(float64(product(filter)/filter[axes.KernelOutputChannels])))
 }
@@ -224,7 +231,7 @@ func randomGraph(backend compute.Backend, seed uint64) [][]float32 {
 		x = operations[s.IntN(len(operations))](x)
 	}
 	loss := gr.ReduceAllSum(gr.Mul(x, gr.ConstTensor(s.graph, s.normal(x.Shape().Dimensions...))))
-	return s.run(append(autodiff.Gradient(loss, s.parameters...), x, s.made[s.IntN(len(s.made))])...)
+	return s.run(slices.Concat(autodiff.Gradient(loss, s.parameters...), s.extra, []*gr.Node{x, s.made[s.IntN(len(s.made))]})...)
 }
 
 // run donates the inputs, so that outputs may overwrite them.
