@@ -125,6 +125,26 @@ func TestConcurrentRuns(t *testing.T) {
 	})
 }
 
+func TestSharedWorkspaceOutlivesItsFirstUser(t *testing.T) {
+	const size = 4 * hugeSize
+	eachBackend(t, func(t *testing.T, b *Backend) {
+		reversedSum := func(f compute.Function, x, y value) []value {
+			return []value{network.Must(f.Reverse(network.Must(f.Add(x, y)), 0))}
+		}
+		first, second := compile(b, reversedSum, size), compile(b, reversedSum, size)
+		defer second.Finalize()
+		if first.plan.space != second.plan.space {
+			t.Error("two large plans each have their own memory")
+		}
+		first.Finalize()
+		x := upload(b, slices.Repeat([]float32{1, 2}, size/2)...)
+		got := valuesOf(network.Must(second.Execute([]compute.Buffer{x, x}, nil, 0))[0])
+		if !slices.Equal(got, slices.Repeat([]float32{4, 2}, size/2)) {
+			t.Errorf("got %v…", got[:4])
+		}
+	})
+}
+
 func TestFallbacksAreListed(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b *Backend) {
 		compile(b, func(f compute.Function, x, y value) []value { return []value{network.Must(f.Rem(x, y))} }, 2)

@@ -39,8 +39,11 @@ func (b *builder) Compile() (compute.Executable, error) {
 		return nil, err
 	}
 	e.plan = newPlan(g, e.outputs)
-	freePlan := e.plan.free
-	e.free = sync.OnceFunc(func() { freeConstants(); freePlan() })
+	for _, n := range g.nodes { // the caller's values outlive the graph, and would keep unpacked weights in memory
+		n.data = nil
+	}
+	space := e.plan.space
+	e.free = sync.OnceFunc(func() { freeConstants(); space.release() })
 	runtime.AddCleanup(e, func(free func()) { free() }, e.free)
 	return e, nil
 }

@@ -17,7 +17,7 @@ type plan struct {
 	locals  []int
 	heirs   map[*node]*node
 	workers []*worker
-	free    func()
+	space   *workspace
 }
 
 type phase struct {
@@ -33,8 +33,9 @@ type worker struct {
 
 // newPlan plans the outputs, which are not views.
 func newPlan(g *graph, outputs []*node) *plan {
-	p := &plan{values: make([][]float32, len(g.nodes)), locals: make([]int, len(g.nodes)), free: func() {}}
+	p := &plan{values: make([][]float32, len(g.nodes)), locals: make([]int, len(g.nodes))}
 	if len(outputs) == 0 {
+		p.space = claimWorkspace(0)
 		return p
 	}
 	nodes, workers := g.needed(outputs), parallel.Workers()
@@ -72,8 +73,8 @@ func (p *plan) allocate(arrays []*life, workers int) {
 	for _, locals := range byWave {
 		local = max(local, ceilDiv(place(locals), page)*page)
 	}
-	var memory []float32
-	memory, p.free = allocatePages(arena + workers*local)
+	p.space = claimWorkspace(arena + workers*local)
+	memory := p.space.memory
 	for i := range workers {
 		p.workers = append(p.workers, &worker{memory: memory[arena+i*local:][:local]})
 	}
@@ -85,6 +86,8 @@ func (p *plan) allocate(arrays []*life, workers int) {
 }
 
 func (p *plan) run() (err error) {
+	p.space.Lock()
+	defer p.space.Unlock()
 	workers := parallel.Workers()
 	for _, phase := range p.phases {
 		parallel.For(min(workers, phase.workers), len(phase.tasks), phase.do)
@@ -136,7 +139,7 @@ func foldConstants(g *graph, outputs []*node) (free func(), err error) {
 		}
 	}
 	p := newPlan(g, folded)
-	defer p.free()
+	defer p.space.release()
 	memory, free := allocatePages(size + kernel.Slack)
 	for _, n := range folded {
 		p.values[n.id] = memory[offsets[n]:][:n.size]

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// spinTime is how long an idle worker polls before it sleeps. Waking a thread costs about as much.
-const spinTime = 100 * time.Microsecond
+// spinTime is how long an idle worker polls before it sleeps: enough to bridge the Go code between two runs of a graph.
+const spinTime = 500 * time.Microsecond
 
 type loop struct {
 	body           func(worker, task int)
