@@ -26,10 +26,11 @@ type EvaluateOptions struct {
 }
 
 func (o EvaluateOptions) counter(stage, units string) func(done, total int) {
-	if o.Progress == nil {
-		return nil
+	return func(done, total int) {
+		if o.Progress != nil {
+			o.Progress(stage, units, done, total)
+		}
 	}
-	return func(done, total int) { o.Progress(stage, units, done, total) }
 }
 
 // An Evaluation holds the figures and the verdict. It marshals to the JSON of `hsdiff eval`.
@@ -87,9 +88,12 @@ func Evaluate(ctx context.Context, reals, generated *dataset.Dataset, opts Evalu
 		e.Extractor, e.FID = extractor.Name(), extractor.IsFID()
 	}
 
+	const million = 1_000_000
+	count := opts.counter("comparing", "million pairs")
 	var err error
 	e.Result, err = metrics.Compare(ctx, sets.reals, sets.generated, metrics.Options{
-		Holdout: sets.holdout, SetAside: sets.setAside, Unseen: sets.unseen, Progress: opts.counter("comparing", "pairs"),
+		Holdout: sets.holdout, SetAside: sets.setAside, Unseen: sets.unseen,
+		Progress: func(done, total int) { count((done+million-1)/million, (total+million-1)/million) },
 	})
 	if err != nil {
 		return nil, err

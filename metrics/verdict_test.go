@@ -132,6 +132,7 @@ func TestVerdictSeldomFailsRealRows(t *testing.T) {
 			alarms = append(alarms, fmt.Sprintln(seed, w, result.Findings))
 		}
 	}
+	t.Logf("%d false alarms in %d runs", len(alarms), runs)
 	if len(alarms) > allowed {
 		t.Errorf("%d false alarms in %d runs:\n%v", len(alarms), runs, alarms)
 	}

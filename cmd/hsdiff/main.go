@@ -39,6 +39,9 @@ type commandLine struct {
 	Inspect inspectCommand `cmd:"" help:"Say how a data set or a model is understood."`
 	Train   trainCommand   `cmd:"" help:"Train a model."`
 	Sample  sampleCommand  `cmd:"" help:"Draw new samples from a model."`
+	Eval    evalCommand    `cmd:"" help:"Score samples against real data, and give a verdict."`
+	Embed   embedCommand   `cmd:"" help:"Turn images into unit vectors."`
+	Score   scoreCommand   `cmd:"" help:"Give each row its log density, to find outliers and wrong labels."`
 }
 
 type globalFlags struct {
