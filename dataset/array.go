@@ -130,26 +130,38 @@ func (a *array) makeLittleEndian(raw []byte) {
 
 const blockBytes = 1 << 20
 
-// readNumbers returns the elements in row-major order, holding little more than the result in memory.
+// readNumbers returns the elements in row-major order.
 func readNumbers[T float32 | uint8](a *array) ([]T, error) {
 	if !a.isNumeric() {
 		return nil, a.unreadable()
 	}
-	rows, width := a.shape[0], a.width()
-	out, err := allocate[T](rows, width)
+	out, err := allocate[T](a.shape[0], a.width())
 	if err != nil || len(out) == 0 {
 		return nil, err
 	}
-	_, toBytes := any(out).([]uint8)
-	sameType := toBytes && a.size == 1 || !toBytes && a.kind == kindFloat && a.size == 4
-	switch block := blockBytes / a.size; {
-	case a.fortran && width > 1:
-		return out, readColumnMajor(a, out)
-	case sameType:
-		return out, a.scan(block, recast[byte](out), func(int, []byte) {})
-	default:
-		return out, a.scan(block, nil, func(first int, raw []byte) { convert(a, out[first:], raw) })
+	return out, readNumbersInto(a, out, func(int, int) {})
+}
+
+// readNumbersInto needs little memory besides out. It calls ready for each span of rows, while that is in cache.
+func readNumbersInto[T float32 | uint8](a *array, out []T, ready func(from, to int)) error {
+	width := a.width()
+	if a.fortran && width > 1 {
+		err := readColumnMajor(a, out)
+		parallelSpans(a.shape[0], width, ready)
+		return err
 	}
+	var whole []byte
+	if _, toBytes := any(out).([]uint8); toBytes && a.size == 1 || !toBytes && a.kind == kindFloat && a.size == 4 {
+		whole = recast[byte](out)
+	}
+	// A huge page at a time, since two cores that touch the same fresh one both clear it.
+	const spanBytes = 2 << 20
+	return a.scan(width*max(1, spanBytes/a.size/width), whole, func(first int, raw []byte) {
+		if whole == nil {
+			convert(a, out[first:], raw)
+		}
+		ready(first/width, (first+len(raw)/a.size)/width)
+	})
 }
 
 // readColumnMajor transposes a few columns at a time, enough to fill a cache line in each row.

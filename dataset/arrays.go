@@ -122,11 +122,12 @@ func (l *loader) readRowArray(a *array) (err error) {
 	if err := checkDim(l.Dim); err != nil {
 		return err
 	}
-	if l.Vectors, err = readNumbers[float32](a); err != nil {
+	if l.Vectors, err = allocate[float32](a.shape[0], l.Dim); err != nil {
 		return err
 	}
 	l.expect(a.shape[0])
-	return nil
+	l.vectorsChecked = true
+	return readNumbersInto(a, l.Vectors, l.checkVectors)
 }
 
 // readColumnArrays reads the labels and the extra columns, and returns the arrays that it used.

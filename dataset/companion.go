@@ -56,9 +56,8 @@ func (l *loader) readCompanion(path, format string) error {
 		l.leaveOut("%s (its values seldom repeat; --labels takes them as classes)", other)
 	case format == formatNpy:
 		// Names alone are too weak a sign that two files belong together, so this is only a hint.
-		stem := strings.TrimSuffix(name, filepath.Ext(name))
 		other := beside(path, renamed("embeddings", "labels", "features", "labels", "images", "labels", "X", "y", "x_", "y_", "x.", "y."),
-			"labels.npy", "labels.txt", "labels.csv", strings.TrimSuffix(stem, "_embeddings")+".csv")
+			"labels.npy", "labels.txt", "labels.csv", renamed("_embeddings.npy", ".csv"))
 		if other != "" {
 			l.leaveOut("%s (if it holds the labels, give it to --labels)", other)
 		}

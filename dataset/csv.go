@@ -135,11 +135,8 @@ func headerNames(cells []string, width int) nameList {
 func (s csvStart) findHeader() (header, body int) {
 	later := s.columns(s.cells[len(s.cells)/2:])
 	body = slices.IndexFunc(s.cells, func(cells []string) bool { return s.looksLikeRow(cells, later) })
-	switch {
-	case body < 0:
+	if body < 0 {
 		return 0, 1
-	case body+1 < len(s.cells) && s.isNumberedHeader(s.cells[body], s.cells[body+1], later):
-		return body, body + 1
 	}
 	header = -1
 	for i, cells := range s.cells[:body] {
@@ -150,6 +147,9 @@ func (s csvStart) findHeader() (header, body int) {
 		if header < 0 || hasUsualName(cells) || !hasUsualName(s.cells[header]) {
 			header = i
 		}
+	}
+	if header < 0 && body+1 < len(s.cells) && s.isNumberedHeader(s.cells[body], s.cells[body+1], later) {
+		return body, body + 1
 	}
 	return header, body
 }
@@ -177,7 +177,7 @@ func (s csvStart) looksLikeRow(cells []string, later []column) bool {
 		case expected != columnNumber && expected != columnList && len(cells) == s.width:
 		case kind == columnText || kind == columnNumber && expected == columnList:
 			unlike++
-		case kind != columnOther || cell != "":
+		case cell != "" && cell != "-":
 			alike++
 		}
 	}
@@ -188,20 +188,25 @@ func (s csvStart) looksLikeRow(cells []string, later []column) bool {
 func (s csvStart) isNumberedHeader(cells, next []string, later []column) bool {
 	var numbers, below []string
 	for i, cell := range cells[:min(len(cells), len(next), s.width)] {
-		if isInteger(cell) {
-			numbers, below = append(numbers, cell), append(below, next[i])
+		if value, ok := parseNumber([]byte(cell), s.decimalComma); ok {
+			under, _ := parseNumber([]byte(next[i]), s.decimalComma)
+			numbers, below = append(numbers, numberText(float64(value), 32)), append(below, numberText(float64(under), 32))
 		} else if kind, _ := classify(cell, s.decimalComma); kind != columnText && cell != "" || kind == columnText && later[i].kind == columnList {
 			return false
 		}
 	}
 	// A column of labels that was joined on is called 0 again.
-	if last := len(numbers) - 1; last > 1 && numbers[last] == "0" {
+	if last := len(numbers) - 1; last > 2 && numbers[last] == "0" {
 		numbers = numbers[:last]
-	} else if last > 1 && numbers[1] == "0" {
+	} else if last > 2 && numbers[1] == "0" {
 		numbers = numbers[1:]
 	}
 	const beyondChance = 5
-	return counts(numbers) && (numbers[0] == "0" || numbers[0] == "1") && (len(numbers) >= beyondChance || !allIntegers(below))
+	if !counts(numbers) || numbers[0] != "0" && numbers[0] != "1" {
+		return false
+	}
+	// A first row may be the vector (0, 1), but then it is written like the other rows, as 0.0 and 1.0.
+	return len(numbers) >= beyondChance || !allIntegers(below) && (len(numbers) > 2 || slices.Contains(cells, "1"))
 }
 
 // commentedHeader returns the names in a comment right above the first row, where numpy.savetxt puts them.

@@ -43,8 +43,8 @@ func decodeImage(data []byte) (img image.Image, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// The most pixels that a byte can hold: JPEG needs a bit for each block of 64, and PNG deflates bits.
-	pixelsPerByte := map[string]int{"bmp": 8, "jpeg": 8 * 64}[format]
+	// The most pixels that a byte can hold: PNG, the tightest, deflates one bit for each.
+	pixelsPerByte := map[string]int{"bmp": 8, "jpeg": jpegPixelsPerByte}[format]
 	if pixelsPerByte == 0 {
 		pixelsPerByte = 8 * maxDeflateRatio
 	}
@@ -102,7 +102,7 @@ func channelsOf(img image.Image, data []byte) int {
 			return 1
 		}
 	default:
-		if bytes.HasPrefix(data, []byte("\x89PNG")) && data[colourType]&usesColour == 0 {
+		if bytes.HasPrefix(data, []byte(pngSignature)) && data[colourType]&usesColour == 0 {
 			return 1
 		}
 	}
@@ -117,23 +117,23 @@ func (l *loader) decodeImages(each func(decode func(row int, data []byte, err er
 		}
 	}
 	// Images keep their size until two are seen to differ. Either way, each is resized at most once.
-	pictures := make([]picture, l.rows)
+	pictures, common := make([]picture, l.rows), l.opts.sizeFor(image.Point{})
 	var firstSize atomic.Pointer[image.Point]
 	var mixed atomic.Bool
 	errStop := errors.New("a bad image ends the reading")
 	err := each(func(row int, data []byte, err error) error {
+		var p picture
+		var stored image.Point
 		if err == nil {
-			pictures[row], err = decodePicture(data, func(stored image.Point) image.Point {
-				if firstSize.CompareAndSwap(nil, &stored); *firstSize.Load() != stored {
-					mixed.Store(true)
-				}
-				if mixed.Load() {
-					return l.opts.sizeFor(image.Point{})
-				}
-				return l.opts.sizeFor(stored)
-			})
+			p, stored, err = decodePicture(data, common)
 		}
 		if err == nil {
+			if firstSize.CompareAndSwap(nil, &stored); *firstSize.Load() != stored {
+				mixed.Store(true)
+			}
+			if pictures[row] = p; mixed.Load() || l.opts.sizeFor(stored) != stored {
+				pictures[row] = p.resize(common)
+			}
 			return nil
 		}
 		if l.reject(row, "cannot be read as an image (%v)", brief(err)); l.opts.SkipBad {
@@ -168,23 +168,33 @@ func brief(err error) string {
 	return cause
 }
 
-// decodePicture decodes an image, turns it upright, and gives it the size that sizeFor picks for its own.
-func decodePicture(data []byte, sizeFor func(stored image.Point) image.Point) (_ picture, err error) {
+// decodePicture decodes an image and turns it upright, and returns that size too. A large one is brought to the
+// given size at once; a small one is left as it is, since all the others may turn out to be like it.
+func decodePicture(data []byte, size image.Point) (_ picture, upright image.Point, err error) {
 	defer catchPanic(&err)
-	img, err := decodeImage(data)
-	if err != nil {
-		return picture{}, err
-	}
 	turn := orientationOf(data)
-	upright := turn.size(img.Bounds().Size())
-	size := sizeFor(upright)
-	if planar, ok := img.(*image.YCbCr); ok && max(upright.X, upright.Y) > largestKeptSide {
-		return turn.apply(resizePlanes(planesOf(planar), extentOf(planar.Rect.Size()), turn.size(size))), nil
+	isLarge := func(stored image.Point) bool { return max(stored.X, stored.Y) > largestKeptSide }
+	if file := parseJPEG(data); file != nil && isLarge(file.size) {
+		if p, ok := file.reduce(turn.size(size)); ok {
+			return turn.apply(p), turn.size(file.size), nil
+		}
 	}
-	p := flatten(img, channelsOf(img, data))
-	// A small image may be resized now or later, as chance has it, and must come out the same.
-	if max(upright.X, upright.Y) <= largestKeptSide {
-		return turn.apply(p).resize(size), nil
+	p, isPlain := decodePlainPNG(data)
+	stored := p.size()
+	if !isPlain {
+		img, err := decodeImage(data)
+		if err != nil {
+			return picture{}, upright, err
+		}
+		stored = img.Bounds().Size()
+		if planar, ok := img.(*image.YCbCr); ok && isLarge(stored) {
+			p = resizePlanes(planesOf(planar), extentOf(stored), turn.size(size))
+		} else {
+			p = flatten(img, channelsOf(img, data))
+		}
 	}
-	return turn.apply(p.resize(turn.size(size))), nil
+	if isLarge(stored) {
+		p = p.resize(turn.size(size))
+	}
+	return turn.apply(p), turn.size(stored), nil
 }

@@ -77,7 +77,7 @@ func exifOf(file []byte) []byte {
 				return file[at+4:]
 			}
 		}
-	case starts("\x89PNG"):
+	case starts(pngSignature):
 		for at := 8; at+8 <= len(file); at += 12 + int(binary.BigEndian.Uint32(file[at:])) {
 			if string(file[at+4:at+8]) == "eXIf" {
 				return file[at+8:]

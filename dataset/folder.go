@@ -35,6 +35,9 @@ func (l *loader) readTree(t *tree, inner string) error {
 	case err != nil:
 		return err
 	case known != nil:
+		if unlisted := len(images) - len(known.images); unlisted > 0 {
+			l.leaveOut("%s (not in the lists of %s)", count(unlisted, "image"), known.name)
+		}
 		return l.readDistribution(t, known, split)
 	case split != "":
 		return errNotFound

@@ -102,9 +102,6 @@ func openJSON(in *input) (*table, error) {
 			clear(cells)
 			valid := eachField(text, func(name, raw string) {
 				if i, known := index[name]; known {
-					if kind := t.columns[i].kind; kind == columnList || kind == columnNumber && !t.columns[i].storedAsText {
-						raw = strings.Trim(raw, `"`)
-					}
 					cells[i] = unsafe.Slice(unsafe.StringData(raw), len(raw))
 				}
 			})
@@ -114,12 +111,7 @@ func openJSON(in *input) (*table, error) {
 			return cells, ""
 		}
 	}
-	t.read = func(l *loader, s selection) ([][]string, error) {
-		for _, i := range s.rows {
-			t.columns[i].storedAsText = false // coordinates may be quoted
-		}
-		return f.read(l, t, s)
-	}
+	t.read = func(l *loader, s selection) ([][]string, error) { return f.read(l, t, s) }
 	return t, nil
 }
 

@@ -25,6 +25,9 @@ func openLabelTable(in *input, format, wanted string, rows int) (*table, error) 
 		return nil, err
 	}
 	header, body := s.findListHeader(wanted, rows, ending(in.path) != ".txt")
+	if body == len(s.cells) {
+		return nil, errNoRows
+	}
 	t := &table{names: positions(s.width), columns: s.columns(s.cells[body:])}
 	if header >= 0 {
 		t.names = headerNames(s.cells[header], s.width)

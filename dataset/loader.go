@@ -3,7 +3,10 @@ package dataset
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/blas/gonum"
 )
 
 // loader gathers a data set while a format's reader works, and then checks and finishes it.
@@ -15,6 +18,9 @@ type loader struct {
 	labels labels
 	// place names an input row for a message.
 	place func(row int) string
+
+	// vectorsChecked says that the reader has called checkVectors for every row.
+	vectorsChecked bool
 
 	mutex sync.Mutex
 	bad   []bool
@@ -50,7 +56,7 @@ func (l *loader) finish() (*Dataset, error) {
 	if l.rows == 0 {
 		return nil, errNoRows
 	}
-	if !l.IsImages() {
+	if !l.IsImages() && !l.vectorsChecked {
 		parallelSpans(l.rows, l.Dim, l.checkVectors)
 	}
 	l.checkLabels()
@@ -76,19 +82,14 @@ func (l *loader) checkVectors(from, to int) {
 }
 
 func vectorFault(vector []float32) string {
-	// Adding 1 to an exponent carries into the sign bit only for NaN and infinity. Two values fit in a word.
-	const exponents, ones, signs = 0x7f800000_7f800000, 0x00800000_00800000, 0x80000000_80000000
-	last := uint64(math.Float32bits(vector[len(vector)-1]))
-	set, carried := last, last&exponents+ones
-	for i := 1; i < len(vector); i += 2 {
-		pair := uint64(math.Float32bits(vector[i-1])) | uint64(math.Float32bits(vector[i]))<<32
-		set |= pair
-		carried |= pair&exponents + ones
+	// The squared length, from assembly, clears nearly every row.
+	if squared := (gonum.Implementation{}).Sdot(len(vector), vector, 1, vector, 1); squared > 0 && squared <= math.MaxFloat32 {
+		return ""
 	}
-	switch {
-	case carried&signs != 0:
+	switch low, high := float64(slices.Min(vector)), float64(slices.Max(vector)); {
+	case math.IsNaN(low) || math.IsInf(low, 0) || math.IsInf(high, 0):
 		return "holds NaN, an infinity or a number too large for float32"
-	case set&^signs == 0:
+	case low == 0 && high == 0:
 		return "is all zeros, so it has no direction"
 	}
 	return ""

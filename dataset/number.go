@@ -27,7 +27,7 @@ func parseNumber(cell []byte, decimalComma bool) (float32, bool) {
 	}
 	value, err := strconv.ParseFloat(text, 64)
 	if errors.Is(err, strconv.ErrSyntax) {
-		value, err = strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(strings.ReplaceAll(text, "−", "-")), "°"), 64)
+		value, err = strconv.ParseFloat(strings.Trim(strings.ReplaceAll(text, "−", "-"), ` "°`), 64)
 	}
 	return float32(value), !errors.Is(err, strconv.ErrSyntax)
 }
@@ -150,7 +150,10 @@ func classify(cell string, decimalComma bool) (columnKind, int) {
 	}
 	length, bad := parseList(nil, []byte(cell))
 	_, bracketed := listBody([]byte(cell))
-	if bracketed && length > 0 && (bad == nil || string(bad) == "..." || isMissing(string(bad))) || bad == nil && length > 2 && strings.Contains(cell, ".") {
+	switch {
+	case length == 1 && cell[0] == '(': // an accountant's negative number
+	case bracketed && length > 0 && (bad == nil || string(bad) == "..." || isMissing(string(bad))),
+		bad == nil && length > 2 && strings.Contains(cell, "."):
 		return columnList, length
 	}
 	return columnText, 0

@@ -103,7 +103,9 @@ func (p *parquetTable) addShard(in *input) error {
 			continue
 		}
 		for i, leaf := range leaves {
-			p.chunks[i] = append(p.chunks[i], &chunk{in, leaf, logical[i], &group.Columns[i].MetaData, p.rows, int(group.NumRows)})
+			p.chunks[i] = append(p.chunks[i], &chunk{
+				in: in, leaf: leaf, logical: logical[i], meta: &group.Columns[i].MetaData, firstRow: p.rows, rows: int(group.NumRows),
+			})
 		}
 		p.rows += int(group.NumRows)
 	}
@@ -148,7 +150,7 @@ func (p *parquetTable) judgeColumn(i int) (c column, err error) {
 		if err == nil { // damage is reported if the column is read
 			defer catchPanic(&err)
 			cells = make([]string, min(d.entries, sampleRows))
-			eachScalar(d, leaf, len(cells), func(entry, value int) { cells[entry] = d.text(value) })
+			eachScalar(d, len(cells), func(entry, value int) { cells[entry] = d.text(value) })
 		}
 		return cells
 	})
@@ -206,10 +208,10 @@ func eachList(d *pageData, visit func(from, to int)) {
 }
 
 // eachScalar visits those of a page's first entries that have a value, with the index of that value.
-func eachScalar(d *pageData, leaf *parquet.Column, entries int, visit func(entry, value int)) {
+func eachScalar(d *pageData, entries int, visit func(entry, value int)) {
 	value := 0
 	for entry := range entries {
-		if len(d.definition) == 0 || int(d.definition[entry]) == leaf.MaxDefinitionLevel() {
+		if len(d.definition) == 0 || d.definition[entry] == d.defined {
 			visit(entry, value)
 			value++
 		}
@@ -220,9 +222,9 @@ func eachScalar(d *pageData, leaf *parquet.Column, entries int, visit func(entry
 const chunksAtOnce = 16
 
 // scan visits every page of a column.
-func (p *parquetTable) scan(column int, visit func(d *pageData, leaf *parquet.Column, at position) error) error {
+func (p *parquetTable) scan(column int, visit func(d *pageData, at position) error) error {
 	for chunks := range slices.Chunk(p.chunks[column], chunksAtOnce) {
-		err := scanChunks(chunks, func(i int, d *pageData, at position) error { return visit(d, chunks[i].leaf, at) })
+		err := scanChunks(chunks, func(_ int, d *pageData, at position) error { return visit(d, at) })
 		if err != nil {
 			return err
 		}
@@ -231,10 +233,9 @@ func (p *parquetTable) scan(column int, visit func(d *pageData, leaf *parquet.Co
 }
 
 func (p *parquetTable) readColumns(l *loader, s selection) (texts [][]string, err error) {
-	for _, i := range slices.Concat(s.rows, s.texts) {
-		if err := p.checkClaims(i); err != nil {
-			return nil, err
-		}
+	chosen := slices.Concat(s.rows, s.texts)
+	if err := parallel(len(chosen), func(i int) error { return p.checkClaims(chosen[i]) }); err != nil {
+		return nil, err
 	}
 	if l.Vectors, err = allocate[float32](p.rows, l.Dim); err != nil {
 		return nil, err
@@ -282,8 +283,8 @@ func (p *parquetTable) readTexts(column int) ([]string, error) {
 	if err != nil || p.chunks[column][0].leaf.MaxRepetitionLevel() > 0 {
 		return cells, err
 	}
-	err = p.scan(column, func(d *pageData, leaf *parquet.Column, at position) error {
-		eachScalar(d, leaf, d.entries, func(entry, value int) { cells[at.rows+entry] = d.text(value) })
+	err = p.scan(column, func(d *pageData, at position) error {
+		eachScalar(d, d.entries, func(entry, value int) { cells[at.rows+entry] = d.text(value) })
 		return nil
 	})
 	if names := p.classNames[column]; len(names) > 0 && p.columns[column].kind == columnNumber {
@@ -300,13 +301,13 @@ func (p *parquetTable) readTexts(column int) ([]string, error) {
 func (p *parquetTable) readLists(l *loader, column int) error {
 	// A row may be cut across pages, so its length is summed and judged at the end.
 	lengths := make([]int32, p.rows)
-	err := p.scan(column, func(d *pageData, leaf *parquet.Column, at position) error {
+	err := p.scan(column, func(d *pageData, at position) error {
 		value := 0
 		eachList(d, func(from, to int) {
 			if d.repetition[from] == 0 {
 				at = position{at.rows + 1, 0}
 			}
-			row, present := at.rows-1, bytes.Count(d.definition[from:to], []byte{byte(leaf.MaxDefinitionLevel())})
+			row, present := at.rows-1, bytes.Count(d.definition[from:to], []byte{d.defined})
 			if present < to-from {
 				l.reject(row, "has no vector, or a gap in it")
 			} else if at.entries+present <= l.Dim {
@@ -344,26 +345,21 @@ func (p *parquetTable) readNumberColumns(l *loader, columns []int) error {
 			turned = slices.Grow(turned[:0], len(chunks)*first.rows)[:len(chunks)*first.rows]
 			err := scanChunks(chunks, func(i int, d *pageData, at position) error {
 				dst := turned[i*first.rows+at.rows-first.firstRow:][:d.entries]
-				if len(d.definition) == bytes.Count(d.definition, []byte{byte(chunks[i].leaf.MaxDefinitionLevel())}) {
+				if d.present == d.entries {
 					d.floats(dst, 0)
 					return nil
 				}
 				for entry := range dst {
 					dst[entry] = float32(math.NaN()) // pandas stores NaN as null
 				}
-				eachScalar(d, chunks[i].leaf, d.entries, func(entry, value int) { d.floats(dst[entry:entry+1], value) })
+				eachScalar(d, d.entries, func(entry, value int) { d.floats(dst[entry:entry+1], value) })
 				return nil
 			})
 			if err != nil {
 				return err
 			}
 			parallelSpans(first.rows, len(chunks), func(from, to int) {
-				for row := from; row < to; row++ {
-					dst := l.Vector(first.firstRow + row)[axis : axis+len(chunks)]
-					for i := range dst {
-						dst[i] = turned[i*first.rows+row]
-					}
-				}
+				transposeInto(l.Vectors[(first.firstRow+from)*l.Dim+axis:], l.Dim, turned[from:], first.rows, to-from, len(chunks))
 			})
 		}
 	}
@@ -372,10 +368,27 @@ func (p *parquetTable) readNumberColumns(l *loader, columns []int) error {
 
 func (p *parquetTable) readImages(l *loader, column int) error {
 	return l.decodeImages(func(decode func(row int, data []byte, err error) error) error {
-		return p.scan(column, func(d *pageData, leaf *parquet.Column, at position) error {
+		return p.scan(column, func(d *pageData, at position) error {
 			files := make([][]byte, d.entries)
-			eachScalar(d, leaf, d.entries, func(entry, value int) { files[entry] = d.raw(value) })
+			eachScalar(d, d.entries, func(entry, value int) { files[entry] = d.raw(value) })
 			return parallel(len(files), func(entry int) error { return decode(at.rows+entry, files[entry], nil) })
 		})
 	})
+}
+
+// transposeInto copies so many rows of so many columns, from one column after another to one row after another.
+// It turns a tile within the cache, so that the rows are stored in wide moves.
+func transposeInto(dst []float32, dstStride int, src []float32, srcStride, rows, columns int) {
+	var tile [64][chunksAtOnce]float32
+	for first := 0; first < rows; first += len(tile) {
+		lines := tile[:min(len(tile), rows-first)]
+		for column := range min(columns, chunksAtOnce) {
+			for row, value := range src[column*srcStride+first:][:len(lines)] {
+				lines[row][column] = value
+			}
+		}
+		for row := range lines {
+			copy(dst[(first+row)*dstStride:], lines[row][:columns])
+		}
+	}
 }

@@ -34,6 +34,8 @@ type chunk struct {
 	meta     *format.ColumnMetaData
 	firstRow int
 	rows     int
+	// lent is the buffer that holds its decoded dictionary.
+	lent *pageData
 }
 
 // page is a data page that has been found but not read.
@@ -47,10 +49,12 @@ type page struct {
 
 // pageData is a decoded page. Its buffers are reused from page to page.
 type pageData struct {
-	// repetition has a 0 where a row starts, and definition is below its maximum where there is no value.
+	// repetition has a 0 where a row starts, and definition is below defined where there is no value.
 	// Either is empty if the column needs none.
 	repetition, definition []byte
-	entries                int
+	defined                byte
+	// entries counts the levels, and present those that have a value.
+	entries, present int
 	// values holds the values that are present, as element describes them; byte strings have offsets instead.
 	values  []byte
 	offsets []uint32
@@ -96,7 +100,8 @@ func (c *chunk) pages(most int) (pages []page, err error) {
 		switch p.header.Type {
 		case format.DictionaryPage:
 			dictionary = sync.OnceValues(func() (*pageData, error) {
-				data := new(pageData)
+				data := pageBuffers.Get().(*pageData)
+				c.lent = data
 				return data, p.decode(data)
 			})
 		case format.DataPage, format.DataPageV2:
@@ -138,7 +143,7 @@ func (p page) decode(d *pageData) (err error) {
 		body = d.unpacked
 	}
 
-	present := d.entries
+	d.present, d.defined = d.entries, byte(p.leaf.MaxDefinitionLevel())
 	d.repetition, d.definition = d.repetition[:0], d.definition[:0]
 	for i, highest := range []int{p.leaf.MaxRepetitionLevel(), p.leaf.MaxDefinitionLevel()} {
 		if highest == 0 || p.header.Type == format.DictionaryPage {
@@ -153,16 +158,17 @@ func (p page) decode(d *pageData) (err error) {
 			return errParquetDamaged
 		}
 		if *decoded = (*decoded)[:d.entries]; i == 1 {
-			present = bytes.Count(d.definition, []byte{byte(highest)})
+			d.present = bytes.Count(d.definition, []byte{d.defined})
 		}
 	}
 	if d.entries < 0 {
 		return errParquetDamaged
 	}
-	return p.decodeValues(d, body, encoding, present)
+	return p.decodeValues(d, body, encoding)
 }
 
-func (p page) decodeValues(d *pageData, body []byte, encoding format.Encoding, present int) (err error) {
+func (p page) decodeValues(d *pageData, body []byte, encoding format.Encoding) (err error) {
+	present := d.present
 	d.dictionary = nil
 	if encoding == format.RLEDictionary || encoding == format.PlainDictionary {
 		if p.dictionary == nil {
@@ -172,8 +178,7 @@ func (p page) decodeValues(d *pageData, body []byte, encoding format.Encoding, p
 			return err
 		}
 		d.indexes, err = parquet.RLEDictionary.DecodeInt32(d.indexes, body)
-		unknown := func(index int32) bool { return uint(index) >= uint(d.dictionary.entries) }
-		if err != nil || len(d.indexes) < present || slices.ContainsFunc(d.indexes[:present], unknown) {
+		if err != nil || len(d.indexes) < present {
 			return errParquetDamaged
 		}
 		return nil
@@ -199,6 +204,10 @@ func (p page) decodeValues(d *pageData, body []byte, encoding format.Encoding, p
 	}
 	if held < present {
 		return errParquetDamaged
+	}
+	// With no capacity to spare, an index beyond the dictionary panics, and is reported as damage.
+	if size := present * d.element.size; size > 0 {
+		d.values = d.values[:size:size]
 	}
 	if decimal, ok := p.logical.(*format.DecimalType); ok {
 		d.scaleDecimals(present, int(decimal.Scale))
@@ -286,14 +295,21 @@ func (d *pageData) floats(dst []float32, first int) {
 	}
 	element, indexes := &d.dictionary.element, d.indexes[first:first+len(dst)]
 	if element.kind == kindFloat && element.size == 4 {
-		words := recast[float32](d.dictionary.values)
-		for i, index := range indexes {
-			dst[i] = words[index]
-		}
+		lookUp(dst, recast[float32](d.dictionary.values), indexes)
+		return
+	}
+	if element.kind == kindFloat && element.size == 8 {
+		lookUp(dst, recast[float64](d.dictionary.values), indexes)
 		return
 	}
 	for i, index := range indexes {
 		convert(element, dst[i:], d.dictionary.raw(int(index)))
+	}
+}
+
+func lookUp[T number](dst []float32, words []T, indexes []int32) {
+	for i, index := range indexes {
+		dst[i] = float32(words[index])
 	}
 }
 
@@ -317,9 +333,9 @@ func scanChunks(chunks []*chunk, visit func(chunk int, d *pageData, at position)
 	// A page learns where it starts from the one before, which has been started already.
 	type task struct {
 		page
-		index      int
-		last       bool
-		start, end chan position
+		index, number int // of the chunk, and of the page in it
+		last          bool
+		start, end    chan position
 	}
 	var tasks []task
 	for i, c := range chunks {
@@ -334,9 +350,19 @@ func scanChunks(chunks []*chunk, visit func(chunk int, d *pageData, at position)
 		start <- position{rows: c.firstRow}
 		for j, p := range pages {
 			end := make(chan position, 1)
-			tasks, start = append(tasks, task{p, i, j == len(pages)-1, start, end}), end
+			tasks, start = append(tasks, task{p, i, j, j == len(pages)-1, start, end}), end
 		}
 	}
+	// Taking the chunks in turn keeps the cores from waiting on one dictionary.
+	slices.SortStableFunc(tasks, func(a, b task) int { return a.number - b.number })
+	defer func() {
+		for _, c := range chunks {
+			if c.lent != nil {
+				pageBuffers.Put(c.lent)
+				c.lent = nil
+			}
+		}
+	}()
 	return parallel(len(tasks), func(i int) (err error) {
 		t := tasks[i]
 		defer close(t.end)

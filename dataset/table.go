@@ -130,7 +130,7 @@ func (l *loader) checkWholeColumns(t *table, p plan) error {
 		return true
 	}
 	whole := func(value float32) bool { return value == float32(math.Trunc(float64(value))) || value != value }
-	natural := func(value float32) bool { return whole(value) && !(value < 0) }
+	unsigned := func(value float32) bool { return whole(value) && !(value < 0) }
 	firstGood := slices.Index(l.bad, false)
 	if len(p.doubtful) == 0 || firstGood < 0 {
 		return nil
@@ -140,7 +140,7 @@ func (l *loader) checkWholeColumns(t *table, p plan) error {
 		first := l.Vectors[firstGood*l.Dim+axis]
 		atEnd := axis == 0 || axis == l.Dim-1
 		switch {
-		case !every(axis, whole), quantised && !(atEnd && every(axis, natural)):
+		case !every(axis, whole), quantised && !(atEnd && every(axis, unsigned)):
 		case !atEnd && every(axis, func(value float32) bool { return value == first }): // a dead feature
 		default:
 			name := t.names[p.rows[axis]]

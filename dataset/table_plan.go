@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/maruel/natural"
 )
 
 // plan says what each column of a table is for. An absent column is -1.
@@ -45,13 +47,17 @@ func (l *loader) planTable(t *table) (p plan, err error) {
 
 	inRows := setOf(p.rows)
 	others := t.names.where(func(i int) bool {
-		return !inRows[i] && i != p.label && (t.columns[i].kind == columnNumber || t.columns[i].kind == columnText)
+		return !inRows[i] && i != p.label && t.columns[i].kind < columnList
 	})
 	p.extras = slices.DeleteFunc(slices.Clone(others), func(i int) bool { return !isExtra(t.names[i]) })
 	if l.opts.Labels == "" {
 		others = slices.DeleteFunc(others, t.isCoordinateY)
 		p.label, err = t.names.labelsAmong(others, func(i int) bool {
-			return t.columns[i].kind == columnText && repeats(t.columns[i].sample())
+			if t.columns[i].kind != columnText {
+				return false
+			}
+			cells := t.columns[i].sample()
+			return repeats(cells) && !strings.EqualFold(cells[0], "true") && !strings.EqualFold(cells[0], "false") // a mere flag
 		})
 	}
 	return p, err
@@ -109,19 +115,24 @@ func (p *plan) guessRows(t *table) error {
 	free := t.names.where(func(i int) bool {
 		name := t.names[i]
 		isLabel := t.names.usual([]int{i}, labelNames) != nil && !t.isCoordinateY(i)
-		return i != p.label && !isLabel && !isID(name) && !isExtra(name)
+		return i != p.label && !isLabel && (!isID(name) || name == "" && i > 0) && !isExtra(name)
 	})
 	numbers := slices.DeleteFunc(slices.Clone(free), func(i int) bool { return t.columns[i].kind != columnNumber })
 	series := t.numberedSeries(free)
 	// longSeries is the length from which a series is surely a vector and not, say, the lines of an address.
 	const longSeries = 8
 	globe := t.names.globeAmong(free)
+	ours := slices.IndexFunc(series, func(members []int) bool {
+		return members[0] == 0 && t.names[0] == coordinatePrefix+"0"
+	})
 	switch {
+	case ours >= 0 && globe == nil: // as Create writes it, before any other columns
+		p.rows = series[ours]
 	case globe != nil && (len(series) == 0 || len(series[0]) < longSeries):
 		p.rows, p.globe = globe, true
-	case len(series) > 1 && len(series[1]) >= min(longSeries, len(series[0])) && t.names[series[0][0]] != coordinatePrefix+"0":
+	case len(series) > 1 && len(series[1]) >= min(longSeries, len(series[0])):
 		return fmt.Errorf("the rows could be %s or %s; choose with --vectors FIRST:LAST", t.describe(series[0]), t.describe(series[1]))
-	case len(series) > 0 && (2*len(series[0]) > len(numbers) || t.names[series[0][0]] == coordinatePrefix+"0"):
+	case len(series) > 0 && 2*len(series[0]) > len(numbers):
 		p.rows = series[0]
 	default:
 		p.rows = numbers
@@ -141,8 +152,12 @@ func (p *plan) doubt(t *table) {
 			p.rows = p.rows[1:]
 		}
 	}
+	isAxis := func(name string) bool { return slices.Contains([]string{"x", "y", "z"}, plain(name)) }
+	if names := gather(t.names, 1, p.rows); allIntegers(names) || len(filter(names, isAxis)) == len(names) {
+		t.sortByName(p.rows)
+	}
 	for axis, i := range p.rows {
-		if !slices.Contains([]string{"x", "y", "z"}, plain(t.names[i])) {
+		if !isAxis(t.names[i]) {
 			p.doubtful = append(p.doubtful, axis)
 		}
 	}
@@ -170,5 +185,14 @@ func (t *table) numberedSeries(candidates []int) [][]int {
 		return len(members) < 2 || !slices.ContainsFunc(members, func(i int) bool { return t.columns[i].kind == columnNumber })
 	})
 	slices.SortFunc(series, func(a, b []int) int { return cmp.Or(len(b)-len(a), a[0]-b[0]) })
+	for _, members := range series {
+		t.sortByName(members)
+	}
 	return series
+}
+
+// sortByName puts coordinates in the order that their names say, so that a file whose columns were shuffled,
+// or sorted as text (e1, e10, e2), gives the same vectors.
+func (t *table) sortByName(columns []int) {
+	slices.SortStableFunc(columns, func(a, b int) int { return natural.Compare(strings.ToLower(t.names[a]), strings.ToLower(t.names[b])) })
 }

@@ -208,7 +208,7 @@ func (f *textFile) read(l *loader, t *table, s selection) ([][]string, error) {
 
 // parseRow fills a vector from the cells of the given columns, or says what is wrong with them.
 func (f *textFile) parseRow(vector []float32, t *table, columns []int, cells [][]byte) (fault string) {
-	if len(columns) == 1 {
+	if len(columns) == 1 { // a list
 		switch length, bad := parseList(vector, cells[columns[0]]); {
 		case string(bad) == "...":
 			return `holds a vector that was shortened with "..." when it was saved (save lists, by .tolist(), or use Parquet)`
