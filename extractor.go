@@ -78,8 +78,8 @@ func (e *Extractor) Name() string { return e.network.Name }
 // IsFID reports whether the raw features are those of the Fréchet Inception distance.
 func (e *Extractor) IsFID() bool { return e.network.FID }
 
-// Size returns the size that images are stretched to. Smaller ones have no more detail to give.
-func (e *Extractor) Size() (height, width int) { return e.network.Input.Height, e.network.Input.Width }
+// Side returns the size to load large images at: that of the model's input, or of the images it was trained on.
+func (e *Extractor) Side() int { return e.network.Side }
 
 // Unseen returns the rows of the images that the extractor was not trained on, or nil if that is all of them.
 // Training draws its rows toward their class, so only these show how wide a class is.

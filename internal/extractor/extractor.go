@@ -23,7 +23,9 @@ type Extractor struct {
 	// Name says what the features are, in words that fit after "features from".
 	Name string
 	// FID says that the features are those of the Fréchet Inception distance.
-	FID   bool
+	FID bool
+	// Side is the size to load large images at.
+	Side  int
 	Input Input
 
 	// features maps prepared [batch, height, width, channels] images to [batch, any].

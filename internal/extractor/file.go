@@ -26,6 +26,7 @@ const (
 // record is all that a trained CNN holds besides its weights.
 type record struct {
 	Input     Input  `json:"input"`
+	Side      int    `json:"side"`
 	Exemplars bool   `json:"exemplars,omitempty"`
 	Seed      uint64 `json:"seed"`
 	Steps     int    `json:"steps"`
@@ -38,7 +39,7 @@ func (r *record) extractor(weights network.Weights) *Extractor {
 	if r.Exemplars {
 		name = "a CNN trained without labels, to tell single images apart"
 	}
-	return &Extractor{Name: name, Input: r.Input, features: cnn, weights: weights, trained: r}
+	return &Extractor{Name: name, Side: r.Side, Input: r.Input, features: cnn, weights: weights, trained: r}
 }
 
 // Save writes a trained CNN to a safetensors file, which appears whole or not at all.

@@ -24,6 +24,9 @@ type ONNXOptions struct {
 	Mean, Std []float64
 }
 
+// maxFixedBatch keeps a damaged file from taking all memory.
+const maxFixedBatch = 1024
+
 // FID is defined on this preset, and on this many features.
 const fidPreset, fidFeatures = "inception", 2048
 
@@ -71,6 +74,7 @@ func openONNX(path string, opts ONNXOptions) (*Extractor, error) {
 	if e.Input, err = opts.input(file.Images); err != nil {
 		return nil, err
 	}
+	e.Side = max(e.Input.Height, e.Input.Width)
 	model, err := file.Import(opts.Output, e.Input.Height, e.Input.Width)
 	if err != nil {
 		return nil, err
@@ -98,6 +102,8 @@ func (o ONNXOptions) input(images onnx.Images) (Input, error) {
 		return Input{}, errors.New("it leaves the size of its images open; give --onnx-size or --onnx-preset")
 	case size != 0 && (in.Height != size || in.Width != size):
 		return Input{}, fmt.Errorf("it takes %d×%d images, and --onnx-size or --onnx-preset asks for %d×%[3]d", in.Width, in.Height, size)
+	case o.Preset != "" && images.Scaled && (o.Mean == nil || o.Std == nil):
+		return Input{}, errors.New("it scales its pixels itself, and the preset would scale them twice; give --onnx-mean and --onnx-std (0 and 1 for an ArcFace from MXNet)")
 	case images.Batch > maxFixedBatch:
 		return Input{}, fmt.Errorf("it takes %d images at a time; export it with a batch of 1, or of any size", images.Batch)
 	}
@@ -108,8 +114,6 @@ func (o ONNXOptions) input(images onnx.Images) (Input, error) {
 	in.Mean, in.Spread = perChannel(in.Channels, o.Mean, preset.Mean, []float64{0}), perChannel(in.Channels, o.Std, preset.Std, std)
 	return in, in.validate()
 }
-
-const maxFixedBatch = 1024
 
 // perChannel returns the first choice that is not empty. A single number serves every channel.
 func perChannel(channels int, choices ...[]float64) (values []float32) {

@@ -13,17 +13,17 @@ import (
 )
 
 // recipe keeps the cached extractors of other releases apart. Raise it with any change to what training gives.
-const recipe = 1
+const recipe = 3
 
 const (
 	batchSize = 64
 	// The margin, in radians, grows from zero over this share of the steps: at full size it stalls an untrained network.
 	margin, marginRamp = 0.3, 0.3
 	// Training makes this many passes over the data, within these numbers of steps.
-	epochs, minSteps, maxSteps = 20, 150, 3000
+	epochs, minSteps, maxSteps = 20, 150, 2500
 )
 
-var optimiser = train.Optimiser{Adam: 2e-3, Muon: 0.02}
+var optimiser = train.Optimiser{Adam: 4e-3, Muon: 0.02}
 
 // Options are the settings of Train.
 type Options struct {
@@ -64,7 +64,9 @@ func (l lesson) teach(ctx context.Context, opts Options) (*Extractor, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &record{Input: l.input(), Exemplars: l.exemplars, Seed: opts.Seed, Steps: opts.Steps, Seen: l.seen()}
+	r := &record{
+		Input: l.input(), Side: max(l.data.Height, l.data.Width), Exemplars: l.exemplars, Seed: opts.Seed, Steps: opts.Steps, Seen: l.seen(),
+	}
 	batches := l.batches()
 	task := train.Task{
 		Backend: backend, Optimiser: optimiser, Seed: opts.Seed, Budget: train.Budget{Steps: opts.Steps}, Started: time.Now(),

@@ -40,7 +40,7 @@ func HeldOut(data *dataset.Dataset, sums []uint32, seed uint64) []int {
 	for _, rows := range ByClass(data, Others(nil, data.Len())) {
 		key := func(row int) uint64 { return seeded.Mix(seed, uint64(sums[row])) }
 		slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(key(a), key(b)) })
-		if sums[rows[0]] != sums[rows[len(rows)-1]] {
+		if len(rows) > 0 && sums[rows[0]] != sums[rows[len(rows)-1]] {
 			owed += len(rows)
 		}
 		// A row repeated beyond the share would take most of its class with it, so it is passed over.

@@ -25,6 +25,8 @@ type Images struct {
 	Batch, Height, Width, Channels int
 	// Bytes says that the model takes whole numbers from 0 to 255.
 	Bytes bool
+	// Scaled says that the graph starts by shifting or scaling the pixels.
+	Scaled bool
 
 	name         string
 	channelsLast bool
@@ -95,8 +97,23 @@ func describeInput(g *protos.GraphProto) (Images, error) {
 	default:
 		return Images{}, fmt.Errorf("its input %q has shape %v, and a batch of images has four axes, the second or the last of 1 or 3 channels", images.name, dims)
 	}
-	images.Batch = dims[0]
+	images.Batch, images.Scaled = dims[0], startsByScaling(g.Node, images.name)
 	return images, nil
+}
+
+func startsByScaling(nodes []*node, pixels string) bool {
+	for _, n := range nodes {
+		if !slices.Contains(n.Input, pixels) || len(n.Output) == 0 {
+			continue
+		}
+		switch n.OpType {
+		case "Sub", "Mul", "Div":
+			return true
+		case "Identity", "Cast", "Transpose", "Resize":
+			pixels = n.Output[0]
+		}
+	}
+	return false
 }
 
 // findValue returns the value that a name stands for: itself, the output of a node, or with no name the first output.
