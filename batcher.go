@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/diffusion"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/parallel"
 	"github.com/hyperspherediff/hsdiff/internal/rowset"
@@ -33,7 +34,7 @@ type batcher struct {
 	rowAt   func(position int) int
 }
 
-type rowScratch struct{ clean, noisy, centre []float64 }
+type rowScratch struct{ clean, target, noisy, centre []float64 }
 
 func newBatcher(m *Model, data *dataset.Dataset) *batcher {
 	b := &batcher{
@@ -45,7 +46,7 @@ func newBatcher(m *Model, data *dataset.Dataset) *batcher {
 		b.counts, b.codes = append(b.counts, len(rows)), append(b.codes, m.gaussian.Code(m.gaussian.Mean(class)))
 	}
 	for range parallel.Workers() {
-		b.scratch = append(b.scratch, rowScratch{m.newRow(), m.newRow(), m.newRow()})
+		b.scratch = append(b.scratch, rowScratch{m.newRow(), m.newRow(), m.newRow(), m.newRow()})
 	}
 	return b
 }
@@ -100,9 +101,23 @@ func (b *batcher) heldOut(index int) []network.Array {
 
 // setNoisy puts a row of the data in the batch, with noise at the given quantile of its law.
 func (b *batcher) setNoisy(s rowScratch, i, row int, quantile float64, random *rand.Rand) {
-	const tail = 1e-6
-	sigma := b.scale * math.Exp(noiseLaw(b.data.Layout).Quantile(min(max(quantile, tail), 1-tail)))
 	b.model.record.Encoding.encode(s.clean, b.data, row)
-	b.batch.SetClean(i, s.clean)
-	b.batch.SetNoisy(i, b.model.process().Corrupt(s.noisy, s.clean, sigma, random))
+	process, target := b.model.process().noise, s.clean
+	noisy := process.Corrupt(s.noisy, s.clean, b.sigma(quantile), random)
+	if retargeter, ok := process.(diffusion.Retargeter); ok {
+		target = append(s.target[:0], s.clean...)
+		retargeter.Retarget(target, noisy)
+	}
+	b.batch.SetClean(i, target)
+	b.batch.SetNoisy(i, noisy)
+}
+
+// sigma returns the noise level at a quantile of those that training sees.
+func (b *batcher) sigma(quantile float64) float64 {
+	const tail = 1e-6
+	quantile = min(max(quantile, tail), 1-tail)
+	if ablation := schedules[b.model.record.Settings.Schedule]; ablation != nil {
+		return ablation(b.data.Dim, b.scale, quantile)
+	}
+	return b.scale * math.Exp(noiseLaw(b.data.Layout).Quantile(quantile))
 }

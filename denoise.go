@@ -2,30 +2,97 @@ package hsdiff
 
 import (
 	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/gomlx/compute"
 
 	"github.com/hyperspherediff/hsdiff/diffusion"
+	"github.com/hyperspherediff/hsdiff/internal/device"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/parallel"
 )
 
-// networkDenoiser shows a compiled network to a sampler, with a condition for each row.
+// engine is a model compiled for batches of one size, for one goroutine.
+type engine struct {
+	*Model
+	ctx     context.Context
+	backend compute.Backend
+	size    int
+	inputs  network.Batch
+	// programs holds the denoiser, and then whatever else was compiled.
+	programs []*network.Program
+}
+
+// newEngine picks a batch size that wastes little on the last batch of the given number of rows.
+func (m *Model) newEngine(ctx context.Context, total int) (*engine, error) {
+	backend, err := device.CPU()
+	if err != nil {
+		return nil, err
+	}
+	largest := 256
+	if m.record.Layout.IsImages() {
+		largest = 32
+	}
+	batches, denoiser := (total+largest-1)/largest, m.denoiser()
+	e := &engine{Model: m, ctx: ctx, backend: backend, size: (total + batches - 1) / batches}
+	e.inputs = denoiser.NewBatch(e.size, false)
+	_, err = e.compile(denoiser.Denoise, m.record.Training.Best, e.inputs)
+	return e, err
+}
+
+func (e *engine) compile(build network.Func, weights network.Weights, inputs []network.Array) (*network.Program, error) {
+	program, err := network.Compile(e.backend, build, weights, inputs)
+	if err == nil {
+		e.programs = append(e.programs, program)
+	}
+	return program, err
+}
+
+func (e *engine) close() {
+	for _, program := range e.programs {
+		program.Close()
+	}
+}
+
+// job describes a batch of rows of the given classes. The index classes() withholds a row's class.
+func (e *engine) job(classes []int, streams []*rand.Rand) diffusion.Job {
+	job := diffusion.Job{
+		Process: e.process().noise, Schedule: schedules[e.record.Settings.Schedule], Scale: math.Sqrt(e.gaussian.Variance()), Streams: streams,
+	}
+	denoiser := networkDenoiser{engine: e}
+	var condition network.Condition
+	for i, class := range classes {
+		if i == 0 || class != classes[i-1] {
+			condition = network.Condition{Centre: e.centre(e.newRow(), class)}
+			if class < e.classes() {
+				condition.Code = e.gaussian.Code(e.gaussian.Mean(class))
+			}
+		}
+		denoiser.conditions, job.Centres = append(denoiser.conditions, condition), append(job.Centres, condition.Centre)
+	}
+	job.Denoiser = denoiser
+	return job
+}
+
+// networkDenoiser shows the compiled network to a sampler, with a condition for each row.
 type networkDenoiser struct {
-	ctx        context.Context
-	program    *network.Program
-	inputs     network.Batch
+	*engine
 	conditions []network.Condition
 }
 
-// Denoise runs the network once. Rows of the batch beyond those given keep what they held, and are ignored.
+// Denoise runs the network once. Rows of the batch that are not given keep what they held, and are ignored.
 func (d networkDenoiser) Denoise(dst [][]float64, noisy []diffusion.Observation) error {
 	if err := d.ctx.Err(); err != nil {
 		return err
 	}
 	parallel.For(parallel.Workers(), len(noisy), func(_, i int) {
-		d.inputs.SetNoisy(i, noisy[i])
-		d.inputs.SetCondition(i, d.conditions[i])
+		if noisy[i].Point != nil {
+			d.inputs.SetNoisy(i, noisy[i])
+			d.inputs.SetCondition(i, d.conditions[i])
+		}
 	})
-	outputs, err := d.program.Run(d.inputs)
+	outputs, err := d.programs[0].Run(d.inputs)
 	if err != nil {
 		return err
 	}

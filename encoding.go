@@ -1,6 +1,7 @@
 package hsdiff
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -19,6 +20,15 @@ const (
 	flatImageLength = 0.5
 )
 
+// lengthRule says what a process does with the length of a row.
+type lengthRule int
+
+const (
+	classLength lengthRule = iota // it sees directions, and a sample gets the mean length of its class
+	logLength                     // the log length is one more coordinate
+	rawLength                     // it sees whole rows, all divided by one number
+)
+
 // encoding maps rows of data to rows of a process and back: a direction and, for the hybrid process, a length.
 type encoding struct {
 	// Offsets holds the mean of each channel, which is taken from images first.
@@ -30,6 +40,8 @@ type encoding struct {
 	LengthGain float64 `json:"length_gain,omitempty"`
 	// LengthSpread is the variance of log lengths over all classes divided by that within one.
 	LengthSpread float64 `json:"length_spread,omitempty"`
+	// Unit is the root mean square length, by which rows are divided under the rule rawLength.
+	Unit float64 `json:"unit,omitempty"`
 }
 
 func (e encoding) hasLength() bool { return e.LengthGain > 0 }
@@ -75,6 +87,15 @@ func (e encoding) direction(dst []float64, data *dataset.Dataset, row int) float
 	return max(sphere.Normalize(dst), flatImageLength)
 }
 
+// point is direction, except that raw rows keep their length in units of Unit.
+func (e encoding) point(dst []float64, data *dataset.Dataset, row int) float64 {
+	length := e.direction(dst, data, row)
+	if e.Unit > 0 {
+		floats.Scale(length/e.Unit, dst)
+	}
+	return length
+}
+
 // logLengths returns the log length of each row of each class.
 func (e encoding) logLengths(data *dataset.Dataset, members [][]int) [][]float64 {
 	logs := make([][]float64, len(members))
@@ -85,6 +106,12 @@ func (e encoding) logLengths(data *dataset.Dataset, members [][]int) [][]float64
 		}
 	})
 	return logs
+}
+
+// fitUnit makes the encoding one of raw rows.
+func (e *encoding) fitUnit(all []float64) {
+	logSquares := floats.ScaleTo(make([]float64, len(all)), 2, all)
+	e.Unit = math.Exp(floats.LogSumExp(logSquares)/2) / math.Sqrt(float64(len(all)))
 }
 
 // fitMeanLengths completes the encoding for a process that has no length.
@@ -119,17 +146,29 @@ func (e encoding) lengthCoordinate(length float64) float64 {
 	return e.LengthGain * math.Log(length/e.Lengths[len(e.Lengths)-1])
 }
 
-// encode sets dst to a row of the data in the process's terms.
-func (e encoding) encode(dst []float64, data *dataset.Dataset, row int) {
-	length := e.direction(dst[:data.Dim], data, row)
+// encode sets dst to a row of the data in the process's terms, and returns the row's length.
+func (e encoding) encode(dst []float64, data *dataset.Dataset, row int) float64 {
+	length := e.point(dst[:data.Dim], data, row)
 	if e.hasLength() {
 		dst[data.Dim] = e.lengthCoordinate(length)
 	}
+	return length
+}
+
+// logJacobian returns what turns a log density in the process's terms into one in the data's, for a row of this length.
+func (e encoding) logJacobian(length float64, dim int) float64 {
+	switch {
+	case e.hasLength():
+		return math.Log(e.LengthGain) - float64(dim)*math.Log(length)
+	case e.Unit > 0:
+		return -float64(dim) * math.Log(e.Unit)
+	}
+	return 0
 }
 
 // decode appends a row of the process to the data, and reports whether its values were finite.
 func (e encoding) decode(data *dataset.Dataset, row []float64, class int) bool {
-	length := e.Lengths[class]
+	length := cmp.Or(e.Unit, e.Lengths[class])
 	if e.hasLength() {
 		length = e.Lengths[len(e.Lengths)-1] * math.Exp(row[data.Dim]/e.LengthGain)
 	}

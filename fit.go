@@ -51,11 +51,6 @@ func newModel(data *dataset.Dataset, opts TrainOptions) *Model {
 	m := &Model{heldOut: rowset.HeldOut(data, sums, opts.Seed)}
 	members := rowset.ByClass(data, rowset.Others(m.heldOut, data.Len()))
 	settings, encoding := newSettings(data, opts), newEncoding(data, members)
-	m.gaussian = gaussian.Fit(gaussian.Rows{
-		Dim: data.Dim, Members: members,
-		Read: func(dst []float64, row int) { encoding.direction(dst, data, row) },
-	}, basisRank(data.Layout, data.Len()-len(m.heldOut)))
-
 	logs := encoding.logLengths(data, members)
 	all := slices.Concat(logs...)
 	if settings.Process == "" {
@@ -64,7 +59,16 @@ func newModel(data *dataset.Dataset, opts TrainOptions) *Model {
 			settings.Process = processVMF
 		}
 	}
-	if settings.Process == processHybrid {
+	lengths := processes[settings.Process].lengths
+	if lengths == rawLength {
+		encoding.fitUnit(all)
+	}
+	m.gaussian = gaussian.Fit(gaussian.Rows{
+		Dim: data.Dim, Members: members,
+		Read: func(dst []float64, row int) { encoding.point(dst, data, row) },
+	}, basisRank(data.Layout, data.Len()-len(m.heldOut)))
+	m.cones = fitCones(data, encoding, members)
+	if lengths == logLength {
 		encoding.fitLogLengths(logs, all, math.Sqrt(m.gaussian.Variance()))
 	} else {
 		encoding.fitMeanLengths(logs, all)

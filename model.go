@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
-	"github.com/hyperspherediff/hsdiff/diffusion"
 	"github.com/hyperspherediff/hsdiff/internal/gaussian"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/train"
@@ -14,6 +13,7 @@ import (
 type Model struct {
 	record   record
 	gaussian *gaussian.Model
+	cones    classCones
 	// heldOut lists, in order, the rows of the training data that were not trained on.
 	heldOut []int
 }
@@ -52,10 +52,14 @@ type Info struct {
 	// Resize says how the images were brought to the layout's size, if they had to be.
 	Resize     string `json:"resize,omitempty"`
 	Process    string `json:"process"`
+	Loss       string `json:"loss"`
+	Schedule   string `json:"schedule"`
 	Preset     string `json:"preset"`
 	Parameters int    `json:"parameters"`
 	BatchSize  int    `json:"batch_size"`
 	Seed       uint64 `json:"seed"`
+	// Samplers lists those that suit the model, the default first.
+	Samplers []string `json:"samplers"`
 	// Steps is the number of steps run, and Curve holds the checks made along them.
 	Steps int     `json:"steps"`
 	Curve []Check `json:"curve"`
@@ -69,6 +73,7 @@ func (m *Model) Info() Info {
 	info := Info{
 		Layout: cloneLayout(r.Layout), Rows: r.Data.Rows, HeldOut: len(m.heldOut), Counts: slices.Clone(r.Data.Counts), Resize: r.Data.Resize,
 		Process: r.Settings.Process, Preset: r.Settings.Preset, BatchSize: r.Settings.BatchSize, Seed: r.Settings.Seed,
+		Loss: r.Settings.Loss, Schedule: r.Settings.Schedule, Samplers: r.Settings.samplerNames(),
 		Steps: r.Training.Step, Curve: slices.Clone(r.Training.Curve), Kept: r.Training.Kept,
 	}
 	for _, weight := range r.Training.Best {
@@ -82,13 +87,15 @@ func cloneLayout(layout dataset.Layout) dataset.Layout {
 	return layout
 }
 
-func (m *Model) process() diffusion.Process { return processes[m.record.Settings.Process] }
+func (m *Model) process() process { return processes[m.record.Settings.Process] }
 
 // classes counts unlabelled data as one class.
 func (m *Model) classes() int { return max(len(m.record.Layout.Classes), 1) }
 
 func (m *Model) denoiser() network.Denoiser {
-	d := network.Denoiser{Shape: m.record.Settings.Shape, Gaussian: m.gaussian, LengthSpread: m.record.Encoding.LengthSpread}
+	d := network.Denoiser{
+		Shape: m.record.Settings.Shape, Gaussian: m.gaussian, LengthSpread: m.record.Encoding.LengthSpread, AngleLoss: losses[m.record.Settings.Loss],
+	}
 	if m.record.Layout.IsImages() {
 		d.Image = []int{m.record.Layout.Height, m.record.Layout.Width, m.record.Layout.Channels}
 	}

@@ -35,11 +35,13 @@ type fileRecord struct {
 	HeldOut []int `json:"held_out"`
 }
 
-// statistics names the tensors of a class Gaussian.
-func statistics(g *gaussian.Model) map[string]*[]float32 {
+// statistics names the tensors of the class Gaussian and the class cones.
+func (m *Model) statistics() map[string]*[]float32 {
+	g := m.gaussian
 	return map[string]*[]float32{
 		"gaussian/means": &g.Means, "gaussian/basis": &g.Basis, "gaussian/code_basis": &g.CodeBasis,
 		"gaussian/within": &g.Within, "gaussian/total": &g.Total,
+		"cones/axes": &m.cones.Axes, "cones/radii": &m.cones.Radii, "cones/least_p": &m.cones.LeastP,
 	}
 }
 
@@ -52,7 +54,7 @@ func (m *Model) write(w io.Writer) error {
 		return err
 	}
 	arrays := network.Weights{}
-	for name, values := range statistics(m.gaussian) {
+	for name, values := range m.statistics() {
 		arrays[name] = network.Array{Dims: []int{len(*values)}, Values: *values}
 	}
 	for name, array := range m.record.Training.Best {
@@ -104,7 +106,7 @@ func assemble(text string, arrays network.Weights) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{record: file.record, heldOut: file.HeldOut, gaussian: &gaussian.Model{Dim: file.Layout.Dim}}
-	for name, values := range statistics(m.gaussian) {
+	for name, values := range m.statistics() {
 		*values = arrays[name].Values
 	}
 	m.record.Training.Best = withPrefix(arrays, weightsPrefix)
@@ -133,21 +135,24 @@ func (m *Model) validateRecord() error {
 	if err := checkLayout(r.Layout); err != nil {
 		return err
 	}
-	e, held := r.Encoding, m.heldOut
+	e, held, p := r.Encoding, m.heldOut, m.process()
 	switch {
-	case m.process() == nil:
+	case p.noise == nil:
 		return fmt.Errorf("the process %q is unknown", r.Settings.Process)
+	case !slices.Contains(p.losses, r.Settings.Loss) || !slices.Contains(p.schedules, r.Settings.Schedule):
+		return fmt.Errorf("the loss %q and the schedule %q do not go with the process", r.Settings.Loss, r.Settings.Schedule)
 	case r.Settings.BatchSize < 1 || r.Settings.BatchSize > maxBatchSize || len(r.Training.Curve) == 0 || r.Training.Step < 0:
 		return errors.New("the record of its training is out of range")
 	case len(e.Offsets) != r.Layout.Channels || len(e.Lengths) != m.classes()+1 || slices.Min(e.Lengths) <= 0 ||
 		slices.Max(e.Lengths) > math.MaxFloat32*float64(r.Layout.Dim) ||
-		e.hasLength() != (r.Settings.Process == processHybrid) || e.hasLength() != (e.LengthSpread > 0):
+		e.hasLength() != (p.lengths == logLength) || (e.Unit != 0) != (p.lengths == rawLength) || e.Unit < 0 ||
+		e.hasLength() != (e.LengthSpread > 0):
 		return errors.New("the lengths do not fit the classes and the process")
 	case len(r.Data.Counts) != len(r.Layout.Classes) || !slices.IsSorted(held) ||
 		(len(held) > 0 && (held[0] < 0 || held[len(held)-1] >= r.Data.Rows || len(held) >= r.Data.Rows)):
 		return errors.New("the record of its data is out of range")
 	}
-	return errors.Join(r.Settings.Shape.Validate(r.Layout.IsImages()), m.gaussian.Validate(m.classes()))
+	return errors.Join(r.Settings.Shape.Validate(r.Layout.IsImages()), m.gaussian.Validate(m.classes()), m.cones.validate(m.classes(), r.Layout.Dim))
 }
 
 func (m *Model) validateWeights() error {

@@ -20,6 +20,7 @@ const (
 type plan struct {
 	classes []int
 	total   int
+	sampler sampler
 }
 
 // sampleID names one sample among all that a model and a seed can give.
@@ -38,15 +39,16 @@ func (m *Model) plan(opts SampleOptions) (plan, error) {
 	case opts.Guidance > 0 && m.classes() == 1:
 		return plan{}, badinput.Errorf("--guidance needs a model of two or more classes: leave it out")
 	}
-	classes, err := m.findClasses(opts.Classes)
-	if err := cmp.Or(checkChoice("--sampler", opts.Sampler, samplers), err); err != nil {
+	classes, classErr := m.findClasses(opts.Classes)
+	sampler, err := m.record.Settings.sampler(opts.Sampler)
+	if err := cmp.Or(err, classErr, checkRange("--kappa-scale", opts.KappaScale, 0.1, 100), opts.Cone.validate(sampler.usesCone)); err != nil {
 		return plan{}, err
 	}
 	perClass := 10
 	if len(m.record.Layout.Classes) == 0 {
 		perClass = 100
 	}
-	return plan{classes, cmp.Or(opts.Total, cmp.Or(opts.PerClass, perClass)*len(classes))}, nil
+	return plan{classes, cmp.Or(opts.Total, cmp.Or(opts.PerClass, perClass)*len(classes)), sampler}, nil
 }
 
 // findClasses returns the indices of the named classes, or of all if none is named.

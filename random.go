@@ -6,4 +6,6 @@ const (
 	forTraining
 	forHeldOut
 	forSampling
+	forScoring
+	forHeads
 )

@@ -4,25 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/diffusion"
-	"github.com/hyperspherediff/hsdiff/internal/device"
-	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/seeded"
 )
-
-// sampler is a way to draw from a model, with the number of steps that it needs.
-type sampler struct {
-	run   diffusion.Sampler
-	steps int
-}
-
-const defaultSampler = "flow"
-
-var samplers = map[string]sampler{defaultSampler: {diffusion.Flow, diffusion.FlowSteps}}
 
 // SampleOptions are the choices of Sample. The zero value draws 10 rows of each class, or 100 if there are no classes.
 type SampleOptions struct {
@@ -30,12 +18,15 @@ type SampleOptions struct {
 	Total, PerClass int
 	// Classes names the classes to draw, in order. The default is all.
 	Classes []string
-	// Sampler is "flow".
+	// Sampler is "flow", "vmf", "angular", "cone" or "ancestral". Info.Samplers lists those that suit a model.
 	Sampler string
 	// Steps is the number of times that the network is run for each sample.
 	Steps int
 	// Guidance above 0 makes samples more typical of their class and less varied, at twice the cost.
 	Guidance float64
+	// KappaScale multiplies the concentration of the sampler's noise: above 1 for tighter samples, below for wider.
+	KappaScale float64
+	Cone       ConeOptions
 	// Seed, a sample's class and its number within the class decide the sample, whatever else is drawn with it.
 	Seed uint64
 	// Progress, if set, is called after each batch.
@@ -90,28 +81,24 @@ func (m *Model) generate(ctx context.Context, opts SampleOptions, use func(*data
 	if err != nil {
 		return err
 	}
-	backend, err := device.CPU()
+	e, err := m.newEngine(ctx, plan.total)
 	if err != nil {
 		return err
 	}
-	size := m.samplingBatch(plan.total)
-	denoiser := m.denoiser()
-	inputs := denoiser.NewBatch(size, false)
-	program, err := network.Compile(backend, denoiser.Denoise, m.record.Training.Best, inputs)
+	defer e.close()
+	run, err := plan.sampler.start(e, opts)
 	if err != nil {
 		return err
 	}
-	defer program.Close()
-
-	layout, sampler := cloneLayout(m.record.Layout), samplers[cmp.Or(opts.Sampler, defaultSampler)]
-	for done := 0; done < plan.total; done += size {
-		ids := plan.ids(done, min(done+size, plan.total))
-		job := m.job(networkDenoiser{ctx: ctx, program: program, inputs: inputs}, ids, opts)
-		job.Steps = cmp.Or(opts.Steps, sampler.steps)
+	layout := cloneLayout(m.record.Layout)
+	for done := 0; done < plan.total; done += e.size {
+		ids := plan.ids(done, min(done+e.size, plan.total))
+		job, classes := e.samplingJob(ids, opts)
+		job.Steps = cmp.Or(opts.Steps, plan.sampler.steps)
 		if watch != nil {
 			job.Watch = func(rows [][]float64) { watch(rows, ids) }
 		}
-		rows, err := sampler.run(job)
+		rows, err := run(job, classes)
 		if err != nil {
 			return err
 		}
@@ -129,34 +116,19 @@ func (m *Model) generate(ctx context.Context, opts SampleOptions, use func(*data
 	return nil
 }
 
-// samplingBatch returns a batch size that wastes little on the last batch.
-func (m *Model) samplingBatch(total int) int {
-	largest := 256
-	if m.record.Layout.IsImages() {
-		largest = 32
+// samplingJob describes a batch of samples to the sampler.
+func (e *engine) samplingJob(ids []sampleID, opts SampleOptions) (job diffusion.Job, classes []int) {
+	var streams []*rand.Rand
+	for _, id := range ids {
+		classes, streams = append(classes, id.class), append(streams, seeded.Stream(opts.Seed, forSampling, id.class, id.number))
 	}
-	batches := (total + largest - 1) / largest
-	return (total + batches - 1) / batches
-}
-
-// job describes a batch of samples to the sampler.
-func (m *Model) job(denoiser networkDenoiser, ids []sampleID, opts SampleOptions) diffusion.Job {
-	job := diffusion.Job{Process: m.process(), Scale: math.Sqrt(m.gaussian.Variance())}
-	withheld := denoiser
-	var condition network.Condition
-	for i, id := range ids {
-		if i == 0 || id.class != ids[i-1].class {
-			condition = network.Condition{Centre: m.centre(m.newRow(), id.class), Code: m.gaussian.Code(m.gaussian.Mean(id.class))}
-		}
-		denoiser.conditions = append(denoiser.conditions, condition)
-		job.Centres, job.Streams = append(job.Centres, condition.Centre), append(job.Streams, seeded.Stream(opts.Seed, forSampling, id.class, id.number))
-	}
-	job.Denoiser = denoiser
+	job = e.job(classes, streams)
+	job.KappaScale = opts.KappaScale
 	if opts.Guidance > 0 {
-		withheld.conditions = slices.Repeat([]network.Condition{{Centre: m.centre(m.newRow(), m.classes())}}, len(ids))
-		job.Denoiser = diffusion.Guided{Class: denoiser, Any: withheld, Weight: opts.Guidance}
+		withheld := e.job(slices.Repeat([]int{e.classes()}, len(ids)), nil)
+		job.Denoiser = diffusion.Guided{Class: job.Denoiser, Any: withheld.Denoiser, Weight: opts.Guidance}
 	}
-	return job
+	return job, classes
 }
 
 // decode appends rows of the process to the data, and reports whether all were finite.

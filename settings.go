@@ -7,23 +7,16 @@ import (
 	"strings"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
-	"github.com/hyperspherediff/hsdiff/diffusion"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/train"
 )
 
-// The names of the processes.
-const (
-	processVMF    = "vmf"
-	processHybrid = "hybrid"
-)
-
-var processes = map[string]diffusion.Process{processVMF: diffusion.VMF{}, processHybrid: diffusion.Hybrid{}}
-
 // settings are the choices of a run, which stay the same when it is resumed.
 type settings struct {
 	Process   string          `json:"process"`
+	Loss      string          `json:"loss"`
+	Schedule  string          `json:"schedule"`
 	Preset    string          `json:"preset"`
 	Shape     network.Shape   `json:"network"`
 	BatchSize int             `json:"batch_size"`
@@ -36,6 +29,7 @@ func newSettings(data *dataset.Dataset, opts TrainOptions) settings {
 	name := cmp.Or(opts.Preset, defaultPreset(opts))
 	s := presets[name].settings(data.Layout)
 	s.Process, s.Preset, s.Seed = opts.Process, name, opts.Seed
+	s.Loss, s.Schedule = cmp.Or(opts.Loss, defaultLoss), cmp.Or(opts.Schedule, defaultSchedule)
 	s.BatchSize = cmp.Or(opts.BatchSize, s.BatchSize)
 	if opts.LearningRate > 0 {
 		s.Optimiser = train.Optimiser{Adam: opts.LearningRate, Muon: s.Optimiser.Muon / s.Optimiser.Adam * opts.LearningRate}
@@ -50,6 +44,8 @@ func (s settings) conflict(opts TrainOptions) error {
 		was, now any
 	}{
 		{"--process", s.Process, cmp.Or(opts.Process, s.Process)},
+		{"--loss", s.Loss, cmp.Or(opts.Loss, s.Loss)},
+		{"--schedule", s.Schedule, cmp.Or(opts.Schedule, s.Schedule)},
 		{"--preset", s.Preset, cmp.Or(opts.Preset, s.Preset)},
 		{"--batch-size", s.BatchSize, cmp.Or(opts.BatchSize, s.BatchSize)},
 		{"--learning-rate", s.Optimiser.Adam, cmp.Or(opts.LearningRate, s.Optimiser.Adam)},
@@ -68,4 +64,12 @@ func checkChoice[T any](flag, name string, choices map[string]T) error {
 		return nil
 	}
 	return badinput.Errorf("%s %q is unknown: choose from %s", flag, name, strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
+}
+
+// checkRange refuses a number that is neither zero, which asks for the default, nor in the range.
+func checkRange(flag string, value, least, most float64) error {
+	if value == 0 || (value >= least && value <= most) {
+		return nil
+	}
+	return badinput.Errorf("%s %v is out of range: give %v to %v", flag, value, least, most)
 }

@@ -29,8 +29,13 @@ type TrainOptions struct {
 	Steps int
 	Seed  uint64
 
-	// Process is "vmf" or "hybrid". The default is hybrid, unless the rows are vectors of one length.
+	// Process is "vmf", "hybrid", "angular", "brownian" or "gaussian". The default is hybrid, or vmf for vectors of
+	// one length.
 	Process string
+	// Loss is "mse", the default, "cosine" or "geodesic".
+	Loss string
+	// Schedule is "calibrated", the default, or one of the ablations "cot" and "constant".
+	Schedule string
 	// Preset is the size of the network: "small", "medium" or "large".
 	Preset       string
 	BatchSize    int
@@ -70,7 +75,7 @@ func (o TrainOptions) Validate() error {
 	case o.Resume && o.Output == "":
 		return badinput.Errorf("there is nothing to resume without an output file")
 	}
-	if err := cmp.Or(checkChoice("--process", o.Process, processes), checkChoice("--preset", o.Preset, presets)); err != nil {
+	if err := cmp.Or(checkVariant(o.Process, o.Loss, o.Schedule), checkChoice("--preset", o.Preset, presets)); err != nil {
 		return err
 	}
 	return checkOutput(o)
@@ -85,7 +90,7 @@ func Train(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (*Mode
 	if opts.Started.IsZero() {
 		opts.Started = time.Now()
 	}
-	if err := cmp.Or(opts.Validate(), checkTrainable(data)); err != nil {
+	if err := cmp.Or(opts.Validate(), checkTrainable(data), checkProcessDim(opts.Process, data.Dim)); err != nil {
 		return nil, err
 	}
 	if opts.Steps == 0 {

@@ -23,7 +23,7 @@ func Flow(job Job) ([][]float64, error) {
 	slopes := [3][][]float64{zerosLike(job.Centres), zerosLike(job.Centres), zerosLike(job.Centres)} // newest first
 	noisy := make([]Observation, len(state))
 	for r, w := range state {
-		copy(w, addGaussian(predicted[r], w, job.Scale, job.Streams[r]))
+		copy(w, addGaussian(predicted[r], w, job.Scale*job.noiseGain(), job.Streams[r]))
 	}
 	for i, phi := range grid[:job.Steps] {
 		job.show(points, predicted)

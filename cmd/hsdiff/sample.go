@@ -1,21 +1,42 @@
 package main
 
 import (
+	"fmt"
+	"strconv"
+
 	"github.com/hyperspherediff/hsdiff"
 	"github.com/hyperspherediff/hsdiff/dataset"
 )
 
 type sampleCommand struct {
-	Model    string   `arg:"" help:"A model that train wrote."`
-	Output   string   `short:"o" required:"" placeholder:"OUT" help:"Where to write: .npz, .npy, .csv, .parquet, .jsonl, .png (a grid) or a folder."`
-	Total    positive `short:"n" placeholder:"TOTAL" help:"Samples in all, shared evenly among the classes."`
-	PerClass positive `placeholder:"N" help:"Samples of each class. The default is 10, or 100 if there are no classes."`
-	Class    []string `placeholder:"A,B" help:"Draw only these classes. Write \\, for a comma in a name."`
-	Sampler  string   `placeholder:"NAME" help:"The sampler: flow."`
-	Steps    positive `placeholder:"N" help:"Network calls for each sample. The default is 16."`
-	Guidance float64  `placeholder:"W" help:"Above 0, makes samples more typical of their class and less varied."`
-	Seed     uint64   `placeholder:"N" help:"The seed of all randomness."`
-	Force    bool     `help:"Replace the output if it exists."`
+	Model      string   `arg:"" help:"A model that train wrote."`
+	Output     string   `short:"o" required:"" placeholder:"OUT" help:"Where to write: .npz, .npy, .csv, .parquet, .jsonl, .png (a grid) or a folder."`
+	Total      positive `short:"n" placeholder:"TOTAL" help:"Samples in all, shared evenly among the classes."`
+	PerClass   positive `placeholder:"N" help:"Samples of each class. The default is 10, or 100 if there are no classes."`
+	Class      []string `placeholder:"A,B" help:"Draw only these classes. Write \\, for a comma in a name."`
+	Sampler    string   `placeholder:"NAME" help:"The sampler: flow, vmf, angular, cone or ancestral. The default is flow, where it suits the model."`
+	Steps      positive `placeholder:"N" help:"Network calls for each sample. The default is 16 for flow, 512 for a brownian model, and otherwise 128."`
+	Guidance   float64  `placeholder:"W" help:"Above 0, makes samples more typical of their class and less varied."`
+	KappaScale amount   `placeholder:"K" help:"Multiplies the concentration of the noise: above 1 for tighter samples, below for wider."`
+	Seed       uint64   `placeholder:"N" help:"The seed of all randomness."`
+	Force      bool     `help:"Replace the output if it exists."`
+
+	Coverage amount `group:"Sampler cone" placeholder:"0.99" help:"The share of a real class that its cone holds. No sample lies outside the cone."`
+	KappaMax amount `group:"Sampler cone" placeholder:"K" help:"The greatest concentration of a step. The default is no limit."`
+	Beta     amount `group:"Sampler cone" placeholder:"4" help:"How sharply a step's concentration falls near the rim."`
+	Lambda   amount `group:"Sampler cone" placeholder:"1" help:"The weight of the radius against the axis in the loss of the heads."`
+}
+
+// amount is a real number whose flag refuses zero, which the library would take to mean "not given".
+type amount float64
+
+func (a *amount) UnmarshalText(text []byte) error {
+	number, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || !(number > 0) {
+		return fmt.Errorf("give a number above 0, not %q", text)
+	}
+	*a = amount(number)
+	return nil
 }
 
 func (sampleCommand) Help() string {
@@ -31,7 +52,8 @@ func (c sampleCommand) Run(j job) error {
 	}
 	opts := hsdiff.SampleOptions{
 		Total: int(c.Total), PerClass: int(c.PerClass), Classes: c.Class, Sampler: c.Sampler, Steps: int(c.Steps),
-		Guidance: c.Guidance, Seed: c.Seed, Progress: j.counter("sampling", "samples"),
+		Guidance: c.Guidance, Seed: c.Seed, Progress: j.counter("sampling", "samples"), KappaScale: float64(c.KappaScale),
+		Cone: hsdiff.ConeOptions{Coverage: float64(c.Coverage), KappaMax: float64(c.KappaMax), Beta: float64(c.Beta), Lambda: float64(c.Lambda)},
 	}
 	count, err := model.Count(opts)
 	if err != nil {

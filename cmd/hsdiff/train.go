@@ -23,7 +23,9 @@ type trainFlags struct {
 	Time         span     `group:"Training" placeholder:"10m" help:"End within this time, loading included. The default is 10m."`
 	Steps        positive `group:"Training" placeholder:"N" help:"Train up to this step in place of --time, for a result that repeats exactly."`
 	Seed         uint64   `group:"Training" placeholder:"N" help:"The seed of all randomness."`
-	Process      string   `group:"Training" placeholder:"NAME" help:"The noise: vmf or hybrid. The default is hybrid, unless all rows have one length."`
+	Process      string   `group:"Training" placeholder:"NAME" help:"The noise: vmf, hybrid, angular, brownian or gaussian. The default is hybrid, or vmf if all rows have one length."`
+	Loss         string   `group:"Training" placeholder:"NAME" help:"The loss: mse (the default), cosine or geodesic."`
+	Schedule     string   `group:"Training" placeholder:"NAME" help:"The noise levels: calibrated (the default), or the ablations cot and constant."`
 	Preset       string   `group:"Training" placeholder:"NAME" help:"The size of the network: small, medium or large. The default follows --time."`
 	BatchSize    positive `group:"Training" placeholder:"N" help:"Rows in each step."`
 	LearningRate float64  `group:"Training" placeholder:"RATE" help:"The peak learning rate."`
@@ -32,7 +34,8 @@ type trainFlags struct {
 func (f trainFlags) options(j job) hsdiff.TrainOptions {
 	return hsdiff.TrainOptions{
 		Time: time.Duration(f.Time), Started: j.started, Steps: int(f.Steps), Seed: f.Seed,
-		Process: f.Process, Preset: f.Preset, BatchSize: int(f.BatchSize), LearningRate: f.LearningRate,
+		Process: f.Process, Loss: f.Loss, Schedule: f.Schedule,
+		Preset: f.Preset, BatchSize: int(f.BatchSize), LearningRate: f.LearningRate,
 		Progress: j.trainProgress,
 	}
 }

@@ -25,6 +25,8 @@ type Denoiser struct {
 	// LengthSpread is the variance of the length over all classes divided by that within one,
 	// or zero where the process has no length.
 	LengthSpread float64
+	// AngleLoss, if set, trains the direction in place of the squared error.
+	AngleLoss AngleLoss
 }
 
 // estimate is a denoised batch, with each part's expected squared error under the closed form.
@@ -43,12 +45,18 @@ func (d Denoiser) Denoise(s Scope, inputs []*Node) []*Node {
 }
 
 // Loss is the Func from a Batch's inputs and targets to the mean squared error, in units of the closed form's.
+// An AngleLoss changes its gradient and not its value, so that held-out losses compare whatever trained the weights.
 func (d Denoiser) Loss(s Scope, inputs []*Node) []*Node {
 	e := d.estimate(s, inputs)
 	relative := func(got, want, expected *Node) *Node {
 		return graph.ReduceAllMean(graph.Div(graph.Square(graph.Sub(got, want)), expected))
 	}
 	loss := relative(e.direction, inputs[cleanDirection], e.directionError)
+	if d.AngleLoss != nil {
+		errors := graph.Div(d.AngleLoss.squaredError(e.direction, inputs), e.directionError)
+		trained := graph.DivScalar(graph.ReduceAllMean(errors), d.Gaussian.Dim)
+		loss = graph.Add(graph.StopGradient(loss), graph.Sub(trained, graph.StopGradient(trained)))
+	}
 	if e.length != nil {
 		loss = graph.Add(loss, graph.MulScalar(relative(e.length, inputs[cleanLength], e.lengthError), lengthLossWeight))
 	}
