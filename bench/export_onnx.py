@@ -1,4 +1,4 @@
-"""Exports image networks with random weights to bench/.work/onnx, for extractors.py. Runs in environment-export.yml."""
+"""Exports networks with random weights for extractors.py. Runs in environment-export.yml."""
 
 from functools import partial
 
@@ -45,7 +45,7 @@ def iresnet50() -> nn.Module:
 
 
 def inception() -> nn.Module:
-    """Inception-v3 up to its pool. FID's differs in how its blocks pool, so the blocks here use all three ways."""
+    """Inception-v3 up to its pool. Its blocks pool in three ways, to cover the variant of FID too."""
     net: nn.Module = models.inception_v3(aux_logits=False, init_weights=False)
     net.fc = nn.Identity()
     padded = functional.avg_pool2d
@@ -63,7 +63,7 @@ def inception() -> nn.Module:
 
 
 def export(name: str, net: nn.Module, side: int) -> None:
-    """Gives the norms the statistics of real activations, so that the features depend on the image, and exports."""
+    """Exports with norms fitted to real activations, so that the features depend on the image."""
     for layer in net.modules():
         if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
             layer.momentum = 1.0

@@ -8,8 +8,8 @@ import os
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -20,8 +20,7 @@ from common import ROOT, WORK, data_dir, hsdiff, images
 INPUT, OUTPUT, DRIVER = WORK / "extractor-in.npz", WORK / "extractor-out.npz", WORK / "extractors"
 
 
-@dataclass
-class Case:
+class Case(NamedTuple):
     path: Path
     side: int
     mean: float
@@ -105,7 +104,7 @@ def speed(case: Case, rounds: int) -> None:
     first, each = np.min(ours, axis=0)
     print(
         f"{case.path.name}: hsdiff {1e3 * each:.3g} ms an image, ONNX Runtime {1e3 * min(peer):.3g} ms, "
-        f"ratio {min(peer) / each:.2f}; our first batch after {first:.2f} s, its session after {opening:.2f} s"
+        f"ratio {min(peer) / each:.2f}; our first batch at {first:.2f} s, its session at {opening:.2f} s"
     )
 
 
