@@ -159,8 +159,8 @@ def pandas_files() -> None:
     arrays = listed.assign(embedding=list(x))
     for i, frame in enumerate((wide, named, listed, arrays, listed.assign(embedding=[list(v) for v in x]))):
         most = 1e-7 if frame is arrays else 0  # NumPy prints 8 places
-        for j, options in enumerate(({}, {"index": False}, {"sep": "\t"}, {"sep": ";", "decimal": ","})):
-            frame.to_csv(path := SCRATCH / f"frame{i}{j}.csv", **options)
+        for j, (separator, point) in enumerate(((",", "."), (",", "."), ("\t", "."), (";", ","))):
+            frame.to_csv(path := SCRATCH / f"frame{i}{j}.csv", sep=separator, decimal=point, index=j != 1)
             check(path, x, y, most=most)
         frame.to_csv(path := SCRATCH / f"frame{i}.csv.gz", quoting=1, encoding="utf-8-sig")
         check(path, x, y, most=most)
@@ -181,11 +181,15 @@ def pandas_files() -> None:
             {"compression": "brotli", "dictionary_pagesize_limit": 999, "use_compliant_nested_type": False},
             {"compression": "none"},
         ):
-            pq.write_table(table, path := SCRATCH / f"{values.dtype}-{options['compression']}.parquet", **options)
+            pq.write_table(
+                table, path := SCRATCH / f"{values.dtype}-{options['compression']}.parquet", **options
+            )
             check(path, values.reshape(-1, 24), y)
     places = rng.uniform(-80, 80, (2, 50)).round(4)
     decimals = [pa.array(map(str, axis)).cast(pa.decimal128(9, 4)) for axis in places]
-    pq.write_table(pa.table([*decimals, places[0] > 0], ["lat", "lon", "label"]), path := SCRATCH / "db.parquet")
+    pq.write_table(
+        pa.table([*decimals, places[0] > 0], ["lat", "lon", "label"]), path := SCRATCH / "db.parquet"
+    )
     check(path, on_globe(*places), (places[0] > 0).astype(str), most=5e-7)
 
 
@@ -219,7 +223,11 @@ def pillow_files() -> None:
     features = json.dumps({"info": {"features": {"label": {"names": names, "_type": "ClassLabel"}}}})
     table = pa.table({"img": files, "label": y}, metadata={"huggingface": features})
     (hub := SCRATCH / "hub" / "data").mkdir(parents=True)
-    for name, part in (("train-0-of-2", table[:600]), ("train-1-of-2", table[600:]), ("test-0-of-1", table[:9])):
+    for name, part in (
+        ("train-0-of-2", table[:600]),
+        ("train-1-of-2", table[600:]),
+        ("test-0-of-1", table[:9]),
+    ):
         pq.write_table(part, hub / f"{name}.parquet", row_group_size=100)
     check(hub.parent, x, np.array(names)[y])
 
@@ -270,7 +278,8 @@ def outputs() -> None:
 
     quakes = data_dir() / "earth/quakes_all.csv"
     subprocess.run([DRIVER, quakes, out := SCRATCH / "quakes.csv"], check=True, capture_output=True)
-    report(out, compare(*(on_globe(*pd.read_csv(f, comment="#").to_numpy().T) for f in (out, quakes)), 1e-6))
+    written, given = (on_globe(*pd.read_csv(path, comment="#").to_numpy().T) for path in (out, quakes))
+    report(out, compare(written, given, 1e-6))
 
 
 if __name__ == "__main__":

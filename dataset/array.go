@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/x448/float16"
+
+	"github.com/hyperspherediff/hsdiff/internal/rawbytes"
 )
 
 // The kinds of array element. All but kindBrainFloat are NumPy's letters.
@@ -152,7 +154,7 @@ func readNumbersInto[T float32 | uint8](a *array, out []T, ready func(from, to i
 	}
 	var whole []byte
 	if _, toBytes := any(out).([]uint8); toBytes && a.size == 1 || !toBytes && a.kind == kindFloat && a.size == 4 {
-		whole = recast[byte](out)
+		whole = rawbytes.Of(out)
 	}
 	// A huge page at a time, since two cores that touch the same fresh one both clear it.
 	const spanBytes = 2 << 20
@@ -168,7 +170,10 @@ func readNumbersInto[T float32 | uint8](a *array, out []T, ready func(from, to i
 func readColumnMajor[T float32 | uint8](a *array, out []T) error {
 	rows, width := a.shape[0], a.width()
 	columns := max(16, blockBytes/a.size/rows)
-	return a.scan(columns*rows, nil, func(first int, raw []byte) {
+	// One block at a time, so that memory does not grow with the number of cores. Those share its rows.
+	inOrder := *a
+	inOrder.stored = nil
+	return inOrder.scan(columns*rows, nil, func(first int, raw []byte) {
 		offsets := make([]int, len(raw)/a.size/rows)
 		for i := range offsets {
 			index := first/rows + i
@@ -176,16 +181,19 @@ func readColumnMajor[T float32 | uint8](a *array, out []T) error {
 				offsets[i], index = offsets[i]*length+index%length, index/length
 			}
 		}
-		var piece [256]T
-		for from := 0; from < rows; from += len(piece) {
-			n := min(len(piece), rows-from)
+		const pieceRows = 256
+		_ = parallel((rows+pieceRows-1)/pieceRows, func(span int) error {
+			var piece [pieceRows]T
+			from := span * pieceRows
+			n := min(pieceRows, rows-from)
 			for i, offset := range offsets {
 				convert(a, piece[:], raw[(i*rows+from)*a.size:][:n*a.size])
 				for row, value := range piece[:n] {
 					out[(from+row)*width+offset] = value
 				}
 			}
-		}
+			return nil
+		})
 	})
 }
 
@@ -201,33 +209,33 @@ func convert[T number](a *array, dst []T, raw []byte) {
 	}
 	switch (form{a.kind, a.size}) {
 	case form{kindFloat, 2}:
-		for i, bits := range recast[uint16](raw) {
+		for i, bits := range rawbytes.As[uint16](raw) {
 			dst[i] = T(float16.Frombits(bits).Float32())
 		}
 	case form{kindBrainFloat, 2}:
-		for i, bits := range recast[uint16](raw) {
+		for i, bits := range rawbytes.As[uint16](raw) {
 			dst[i] = T(math.Float32frombits(uint32(bits) << 16))
 		}
 	case form{kindFloat, 4}:
-		cast(dst, recast[float32](raw))
+		cast(dst, rawbytes.As[float32](raw))
 	case form{kindFloat, 8}:
-		cast(dst, recast[float64](raw))
+		cast(dst, rawbytes.As[float64](raw))
 	case form{kindInt, 1}:
-		cast(dst, recast[int8](raw))
+		cast(dst, rawbytes.As[int8](raw))
 	case form{kindInt, 2}:
-		cast(dst, recast[int16](raw))
+		cast(dst, rawbytes.As[int16](raw))
 	case form{kindInt, 4}:
-		cast(dst, recast[int32](raw))
+		cast(dst, rawbytes.As[int32](raw))
 	case form{kindInt, 8}:
-		cast(dst, recast[int64](raw))
+		cast(dst, rawbytes.As[int64](raw))
 	case form{kindUint, 1}, form{kindBool, 1}:
 		cast(dst, raw)
 	case form{kindUint, 2}:
-		cast(dst, recast[uint16](raw))
+		cast(dst, rawbytes.As[uint16](raw))
 	case form{kindUint, 4}:
-		cast(dst, recast[uint32](raw))
+		cast(dst, rawbytes.As[uint32](raw))
 	case form{kindUint, 8}:
-		cast(dst, recast[uint64](raw))
+		cast(dst, rawbytes.As[uint64](raw))
 	}
 }
 
@@ -257,7 +265,7 @@ func (a *array) texts() ([]string, error) {
 func (a *array) text(element []byte) string {
 	switch a.kind {
 	case kindUnicode:
-		return strings.TrimRight(string(recast[rune](element)), "\x00")
+		return strings.TrimRight(string(rawbytes.As[rune](element)), "\x00")
 	case kindBytes:
 		return string(bytes.TrimRight(element, "\x00"))
 	case kindBool:

@@ -17,6 +17,7 @@ import (
 	_ "image/jpeg"
 	_ "image/png"
 
+	// And those outside the standard library.
 	_ "golang.org/x/image/bmp"
 	_ "golang.org/x/image/tiff"
 	_ "golang.org/x/image/webp"
@@ -111,10 +112,8 @@ func channelsOf(img image.Image, data []byte) int {
 
 // decodeImages decodes the image files that each passes on, from any number of goroutines, and stores them.
 func (l *loader) decodeImages(each func(decode func(row int, data []byte, err error) error) error) error {
-	if l.opts.Height > 0 {
-		if err := checkMemory(l.rows, l.opts.Height*l.opts.Width, 1); err != nil {
-			return err
-		}
+	if err := checkMemory(l.rows, l.opts.Height*l.opts.Width, 1); err != nil {
+		return err
 	}
 	// Images keep their size until two are seen to differ. Either way, each is resized at most once.
 	pictures, common := make([]picture, l.rows), l.opts.sizeFor(image.Point{})

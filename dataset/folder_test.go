@@ -75,6 +75,8 @@ func TestImageFolders(t *testing.T) {
 		{name: "a class of trains", files: files{"d/bus/1.png": shade(1), "d/train/1.png": shade(2)}, path: "d", values: []float32{1, 2}, shape: shadeShape, labels: "bus|train"},
 		{name: "mixed", files: flat.with(files{"d/z.png": pngOf(red)}), path: "d", values: []float32{1, 2, 3, 77}, shape: imageShape{32, 32, 3}, says: []string{"mixed sizes"}},
 		{name: "size", files: flat, path: "d", opts: Options{Size: 16}, values: oneToThree, shape: imageShape{16, 16, 1}},
+		{name: "default size", files: files{"d/z.png": pngOf(red)}, path: "d", opts: Options{DefaultSize: 50}, values: []float32{77}, shape: imageShape{50, 50, 3}},
+		{name: "default size unused", files: flat, path: "d", opts: Options{DefaultSize: 50}, values: oneToThree, shape: shadeShape},
 		{name: "no training split", files: files{"d/val/a/1.png": shade(1), "d/test/a/1.png": shade(1)}, path: "d", says: []string{"d/test"}},
 		{name: "unreadable", files: broken, path: "d", says: []string{"cat/3.jpg", "--skip-bad"}},
 		{name: "cut image", files: files{"d/a.png": shade(1)[:50]}, path: "d", says: []string{"a.png"}},

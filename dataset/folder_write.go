@@ -64,7 +64,7 @@ func (s *folderSink) checkReplaceable() error {
 	}
 	folder := os.DirFS(s.path)
 	err = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() && !(entry.Type().IsRegular() && isOwnFile(folder, name)) {
+		if err != nil || !entry.IsDir() && (!entry.Type().IsRegular() || !isOwnFile(folder, name)) {
 			return badinput.Errorf("%s holds %s, which hsdiff did not write, so not even --force replaces it; give a new folder", s.path, quote(name))
 		}
 		return nil

@@ -1,10 +1,12 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"math"
 	"slices"
+	"strings"
 )
 
 // Images of one size keep it if both sides are within these bounds. All others get the default.
@@ -22,7 +24,8 @@ func (opts Options) sizeFor(stored image.Point) image.Point {
 	case min(stored.X, stored.Y) >= smallestKeptSide && max(stored.X, stored.Y) <= largestKeptSide:
 		return stored
 	}
-	return image.Pt(defaultSide, defaultSide)
+	side := cmp.Or(opts.DefaultSize, defaultSide)
+	return image.Pt(side, side)
 }
 
 // storeImages brings pictures to one shape and stores them as the rows. The description is of their former shapes.
@@ -43,7 +46,11 @@ func (l *loader) storeImages(shape imageShape, description string, pictureAt fun
 
 func (l *loader) setImageShape(shape imageShape, description string) {
 	l.Height, l.Width, l.Channels, l.Dim = shape.height, shape.width, shape.channels, shape.bytes()
-	if description != shape.String() {
+	switch {
+	case description == shape.String():
+	case strings.Fields(description)[0] == strings.Fields(shape.String())[0]: // only the channels changed
+		l.Source.Resize = fmt.Sprintf("converted from %s to %v", description, shape)
+	default:
 		l.Source.Resize = fmt.Sprintf("resized and centre-cropped from %s to %v", description, shape)
 	}
 }

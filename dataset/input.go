@@ -35,7 +35,7 @@ const (
 type input struct {
 	path    string
 	file    io.ReaderAt
-	close   func() error
+	close   func()
 	size    int
 	gzipped bool
 	// head holds the first bytes, unzipped.
@@ -54,7 +54,7 @@ func openInput(path string) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &input{path: path, file: file, close: file.Close, size: int(info.Size())}
+	in := &input{path: path, file: file, close: func() { file.Close() }, size: int(info.Size())}
 	if err := in.readHead(); err != nil {
 		file.Close()
 		return nil, err

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"unsafe"
+
+	"github.com/hyperspherediff/hsdiff/internal/rawbytes"
 )
 
 // Limits far above real use. They are checked before anything of that size is allocated.
@@ -62,17 +64,6 @@ func allocate[T any](rows, width int) ([]T, error) {
 		return nil, err
 	}
 	table := make([]T, rows*width)
-	preferHugePages(recast[byte](table))
+	preferHugePages(rawbytes.Of(table))
 	return table, nil
-}
-
-// recast views the memory of a slice as another type. Every supported processor is little-endian.
-func recast[To, From any](values []From) []To {
-	var from From
-	var to To
-	length := len(values) * int(unsafe.Sizeof(from)) / int(unsafe.Sizeof(to))
-	if length == 0 {
-		return nil
-	}
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(values))), length)
 }

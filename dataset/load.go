@@ -9,7 +9,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
 )
 
-// NoLabels, as Options.Labels, reads the rows without any labels.
+// NoLabels is the value of Options.Labels that reads the rows without any labels.
 const NoLabels = "none"
 
 // Options settle what a file leaves open. The zero value reads most files.
@@ -23,6 +23,8 @@ type Options struct {
 	// Size resizes and centre-crops images to Size × Size. With zero, images of one size keep it if both sides
 	// are within 8 to 128, and all others become 32 × 32.
 	Size int
+	// DefaultSize, if set, takes the place of that 32.
+	DefaultSize int
 	// Height and Width, given together, take the place of Size. Channels is 1 or 3, or 0 for the images' own.
 	Height, Width, Channels int
 }
@@ -35,6 +37,9 @@ func Load(path string, opts Options) (*Dataset, error) {
 	}
 	if (opts.Height != 0 || opts.Width != 0) && (min(opts.Height, opts.Width) < 1 || max(opts.Height, opts.Width) > maxSide) {
 		return nil, badinput.Errorf("--size must be from 1 to %d pixels, not %d×%d", maxSide, opts.Width, opts.Height)
+	}
+	if opts.DefaultSize < 0 || opts.DefaultSize > maxSide {
+		return nil, badinput.Errorf("the default size must be from 1 to %d pixels, not %d", maxSide, opts.DefaultSize)
 	}
 	if opts.Channels != 0 && opts.Channels != 1 && opts.Channels != 3 {
 		return nil, badinput.Errorf("images have 1 or 3 channels, not %d", opts.Channels)

@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 	"unicode/utf16"
+
+	"github.com/hyperspherediff/hsdiff/internal/rawbytes"
 )
 
 // This is as much of MATLAB's level 5 MAT-file format as the annotations of Stanford Cars use.
@@ -140,7 +142,7 @@ func (s *matStream) scalar(class byte) string {
 	kind, data := s.next()
 	switch {
 	case class == matCharClass && (kind == matUint16 || kind == matUTF16):
-		return string(utf16.Decode(recast[uint16](data)))
+		return string(utf16.Decode(rawbytes.As[uint16](data)))
 	case class == matCharClass:
 		return string(data)
 	}

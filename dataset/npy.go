@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/hyperspherediff/hsdiff/internal/rawbytes"
 )
 
 const npyMagic = "\x93NUMPY"
@@ -93,5 +95,5 @@ func rowBytes(batch *Dataset) []byte {
 	if batch.IsImages() {
 		return batch.Pixels
 	}
-	return recast[byte](batch.Vectors)
+	return rawbytes.Of(batch.Vectors)
 }

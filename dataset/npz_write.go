@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/zip"
+
+	"github.com/hyperspherediff/hsdiff/internal/rawbytes"
 )
 
 // npzSink streams the rows into the archive. An archive takes its members one at a time, so the labels and
@@ -89,9 +91,9 @@ func (s *npzSink) write(batch *Dataset) error {
 		first = 1
 	}
 	for i, e := range batch.plainColumns() {
-		descr, raw := "<f4", recast[byte](e.Floats)
+		descr, raw := "<f4", rawbytes.Of(e.Floats)
 		if e.Bools != nil {
-			descr, raw = "|b1", recast[byte](e.Bools)
+			descr, raw = "|b1", rawbytes.Of(e.Bools)
 		}
 		w, err := s.spool(first+i, e.Name, descr)
 		if err != nil {
@@ -131,7 +133,7 @@ func encodeLabels(layout Layout) (descr string, elements [][]byte) {
 	for _, name := range layout.Classes {
 		padded := make([]rune, longest)
 		copy(padded, []rune(name))
-		elements = append(elements, recast[byte](padded))
+		elements = append(elements, rawbytes.Of(padded))
 	}
 	return fmt.Sprintf("<U%d", longest), elements
 }

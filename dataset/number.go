@@ -120,7 +120,8 @@ func parseList(dst []float32, cell []byte) (length int, bad []byte) {
 		}
 		value, size := plainDecimal(body[i:], point)
 		if size == 0 || i+size < len(body) && !separates(body[i+size]) {
-			for size = 0; i+size < len(body) && !separates(body[i+size]); size++ {
+			if size = slices.IndexFunc(body[i:], separates); size < 0 {
+				size = len(body) - i
 			}
 			item := body[i : i+size]
 			if inner := bytes.IndexByte(item, '('); inner > 0 && bytes.HasPrefix(item, []byte("np.")) {

@@ -18,6 +18,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/hyperspherediff/hsdiff/internal/rawbytes"
 )
 
 // The library reads a column's pages one after another, and pandas puts a million rows in one column chunk.
@@ -170,7 +172,7 @@ func (p page) decode(d *pageData) (err error) {
 func (p page) decodeValues(d *pageData, body []byte, encoding format.Encoding) (err error) {
 	present := d.present
 	d.dictionary = nil
-	if encoding == format.RLEDictionary || encoding == format.PlainDictionary {
+	if encoding == format.RLEDictionary || encoding == format.PlainDictionary { //nolint:staticcheck // old files have it
 		if p.dictionary == nil {
 			return errParquetDamaged
 		}
@@ -238,7 +240,7 @@ func (d *pageData) scaleDecimals(n, scale int) {
 		}
 		numbers[i] /= math.Pow10(scale)
 	}
-	d.values, d.element = recast[byte](numbers), array{kind: kindFloat, size: 8}
+	d.values, d.element = rawbytes.Of(numbers), array{kind: kindFloat, size: 8}
 }
 
 // element describes the chunk's values as an array's elements. Byte strings have size 0.
@@ -295,11 +297,11 @@ func (d *pageData) floats(dst []float32, first int) {
 	}
 	element, indexes := &d.dictionary.element, d.indexes[first:first+len(dst)]
 	if element.kind == kindFloat && element.size == 4 {
-		lookUp(dst, recast[float32](d.dictionary.values), indexes)
+		lookUp(dst, rawbytes.As[float32](d.dictionary.values), indexes)
 		return
 	}
 	if element.kind == kindFloat && element.size == 8 {
-		lookUp(dst, recast[float64](d.dictionary.values), indexes)
+		lookUp(dst, rawbytes.As[float64](d.dictionary.values), indexes)
 		return
 	}
 	for i, index := range indexes {

@@ -14,7 +14,7 @@ const rowGroupBytes = 32 << 20
 // parquetSink writes a list column "embedding", latitude and longitude, or images as Hugging Face stores them.
 type parquetSink struct {
 	outputFile
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	next   int
 }
 
@@ -46,7 +46,7 @@ func (s *parquetSink) start(layout Layout, columns []Extra) {
 			fields[e.Name] = parquet.Leaf(parquet.BooleanType)
 		}
 	}
-	s.writer = parquet.NewWriter(s.Writer, append(options, parquet.NewSchema("hsdiff", fields))...)
+	s.writer = parquet.NewGenericWriter[any](s.Writer, append(options, parquet.NewSchema("hsdiff", fields))...)
 }
 
 func (s *parquetSink) write(batch *Dataset) error {

@@ -66,10 +66,10 @@ func flatten(img image.Image, channels int) picture {
 
 // copyTo writes the pixels with the given number of channels. Colour becomes grey by the weights of ITU-R BT.601.
 func (p picture) copyTo(dst []uint8, channels int) {
-	switch {
-	case channels == p.channels:
+	switch channels {
+	case p.channels:
 		copy(dst, p.pixels)
-	case channels == 3:
+	case 3:
 		for i, grey := range p.pixels {
 			dst[3*i], dst[3*i+1], dst[3*i+2] = grey, grey, grey
 		}

@@ -139,9 +139,11 @@ func (l *loader) checkWholeColumns(t *table, p plan) error {
 	for _, axis := range p.doubtful {
 		first := l.Vectors[firstGood*l.Dim+axis]
 		atEnd := axis == 0 || axis == l.Dim-1
+		const tooFewToTell = 8
 		switch {
-		case !every(axis, whole), quantised && !(atEnd && every(axis, unsigned)):
-		case !atEnd && every(axis, func(value float32) bool { return value == first }): // a dead feature
+		case !every(axis, whole), quantised && (!atEnd || !every(axis, unsigned)):
+		case p.inSeries && (quantised || l.rows < tooFewToTell):
+		case (p.inSeries || !atEnd) && every(axis, func(value float32) bool { return value == first }): // a dead feature
 		default:
 			name := t.names[p.rows[axis]]
 			all := t.names[p.rows[0]] + ":" + t.names[p.rows[l.Dim-1]]

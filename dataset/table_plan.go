@@ -16,6 +16,8 @@ type plan struct {
 	globe bool
 	// doubtful holds the places in rows of the columns that only a guess made coordinates.
 	doubtful []int
+	// inSeries says that their names vouch for them too, so it takes more to doubt them.
+	inSeries bool
 	extras   []int
 	label    int
 	// labelFile says that the labels are in a second file, and key is the id column by which to match them.
@@ -133,7 +135,8 @@ func (p *plan) guessRows(t *table) error {
 	case len(series) > 1 && len(series[1]) >= min(longSeries, len(series[0])):
 		return fmt.Errorf("the rows could be %s or %s; choose with --vectors FIRST:LAST", t.describe(series[0]), t.describe(series[1]))
 	case len(series) > 0 && 2*len(series[0]) > len(numbers):
-		p.rows = series[0]
+		// R and spreadsheets name the columns of a file without a header so: V1, V2, …, label and all.
+		p.rows, p.doubtful, p.inSeries = series[0], []int{0, len(series[0]) - 1}, true
 	default:
 		p.rows = numbers
 		p.doubt(t)

@@ -56,6 +56,7 @@ func TestColumnsAreChosenOrQueried(t *testing.T) {
 		{name: "numeric label", files: csvFile(numbered), says: []string{`--labels "3"`, "--vectors"}},
 		{name: "label by number", files: csvFile(numbered), opts: Options{Labels: "3"}, values: sixValues, labels: "1|0|1"},
 		{name: "range", files: csvFile(numbered), opts: Options{Vectors: "1:2"}, values: sixValues, says: []string{`left out column "3"`}},
+		{name: "label in a series", files: csvFile("V1,V2,V3\n" + strings.Repeat(numbered, 3)), says: []string{`--labels "V3"`}},
 		{name: "one class", files: csvFile("0.5,-1.25,1\n2.5,0.75,1\n"), says: []string{`column "3"`}},
 		{name: "unnamed id", files: csvFile("a,serial,b\n0.5,17,1.5\n2.5,4,0.75\n"), says: []string{`column "serial"`}},
 		{name: "index", files: csvFile("0,1.5,2.5\n1,1.5,2.5\n2,1.5,2.5\n3,1.5,2.5\n"), values: slices.Repeat([]float32{1.5, 2.5}, 4)},

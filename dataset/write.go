@@ -51,10 +51,11 @@ type sink interface {
 // .tsv, .parquet, .jsonl, .png for a labelled grid, or none for a folder with a sub-folder of PNGs for each class.
 // The labels of a .npy file go into a second one, NAME.labels.npz.
 func Create(path string, layout Layout, rows int, opts WriteOptions) (*Writer, error) {
-	if rows < 0 || layout.Dim <= 0 || layout.LatLon && layout.Dim != 3 ||
-		layout.IsImages() && (layout.Dim != layout.imageShape().bytes() || layout.Channels != 1 && layout.Channels != 3) ||
-		layout.IntegerLabels && !allIntegers(layout.Classes) || slices.Contains(layout.Classes, "") {
-		return nil, fmt.Errorf("dataset: cannot write %d rows to %s: the layout contradicts itself", rows, path)
+	if err := layout.Validate(); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	if rows < 0 || rows > maxRows {
+		return nil, badinput.Errorf("cannot write %d rows to %s; the limit is %d", rows, path, maxRows)
 	}
 	out := output{Layout: layout, path: path, rows: rows, force: opts.Force}
 	s, err := out.createSink()
