@@ -46,7 +46,10 @@ func (f extractorFlags) open() (*hsdiff.Extractor, error) {
 }
 
 // withExtractor makes images that cannot keep their size load with all the detail that the extractor, if any, can use.
-func withExtractor(opts dataset.Options, _ *hsdiff.Extractor) dataset.Options {
+func withExtractor(opts dataset.Options, extractor *hsdiff.Extractor) dataset.Options {
+	if extractor != nil {
+		opts.DefaultSize = extractor.Side()
+	}
 	return opts
 }
 
