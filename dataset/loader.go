@@ -19,7 +19,7 @@ type loader struct {
 	// place names an input row for a message.
 	place func(row int) string
 
-	// vectorsChecked says that the reader has called checkVectors for every row.
+	// vectorsChecked says that checkVectors has seen every row.
 	vectorsChecked bool
 
 	mutex sync.Mutex
@@ -56,9 +56,7 @@ func (l *loader) finish() (*Dataset, error) {
 	if l.rows == 0 {
 		return nil, errNoRows
 	}
-	if !l.IsImages() && !l.vectorsChecked {
-		parallelSpans(l.rows, l.Dim, l.checkVectors)
-	}
+	l.checkAllVectors()
 	l.checkLabels()
 	if err := l.dropBadRows(); err != nil {
 		return nil, err
@@ -68,6 +66,13 @@ func (l *loader) finish() (*Dataset, error) {
 	}
 	d := l.Dataset
 	return &d, nil
+}
+
+func (l *loader) checkAllVectors() {
+	if !l.IsImages() && !l.vectorsChecked {
+		parallelSpans(l.rows, l.Dim, l.checkVectors)
+		l.vectorsChecked = true
+	}
 }
 
 func (l *loader) checkVectors(from, to int) {

@@ -131,6 +131,7 @@ func (l *loader) checkWholeColumns(t *table, p plan) error {
 	}
 	whole := func(value float32) bool { return value == float32(math.Trunc(float64(value))) || value != value }
 	unsigned := func(value float32) bool { return whole(value) && !(value < 0) }
+	l.checkAllVectors() // a bad row says nothing of its columns
 	firstGood := slices.Index(l.bad, false)
 	if len(p.doubtful) == 0 || firstGood < 0 {
 		return nil
