@@ -20,7 +20,7 @@ const (
 	// minRadius gives a class of equal rows a cone that float32 can tell from its axis.
 	minRadius = 1e-6
 
-	headSteps, headBatchSize, headLearningRate = 500, 128, 0.03
+	headSteps, headBatchSize, headLearningRate = 1000, 64, 0.03
 )
 
 // ConeOptions are the settings of the sampler "cone", the paper's Algorithm 3. The zero value works.

@@ -200,7 +200,7 @@ func TestPrintedAlgorithmsMissTheLaw(t *testing.T) {
 	near(t, "Algorithm 2 with κ = cot θ", o.printedChain(steps, func(i int) (kappa, eta, noise float64) {
 		kappa = math.Tan((float64(i) + 0.5) / steps * math.Pi / 2)
 		return kappa, 1 / kappa, kappa
-	}), 0.1, 0.1)
+	}), 0.14, 0.02)
 
 	// A step whose noise is the marginal's keeps only A(κ) of what the steps before it built.
 	const halfway = steps / 2
