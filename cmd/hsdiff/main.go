@@ -41,6 +41,7 @@ type commandLine struct {
 	Sample  sampleCommand  `cmd:"" help:"Draw new samples from a model."`
 	Eval    evalCommand    `cmd:"" help:"Score samples against real data, and give a verdict."`
 	Embed   embedCommand   `cmd:"" help:"Turn images into unit vectors."`
+	Compare compareCommand `cmd:"" help:"Rerun the studies of the paper on your data."`
 	Score   scoreCommand   `cmd:"" help:"Give each row its log density, to find outliers and wrong labels."`
 }
 
