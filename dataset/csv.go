@@ -128,6 +128,12 @@ func headerNames(cells []string, width int) nameList {
 		names[i] = strings.TrimSpace(cells[i])
 	}
 	names[0] = strings.TrimLeft(names[0], "# ")
+	seen := map[string]int{}
+	for i, name := range names {
+		if seen[name]++; seen[name] > 1 && name != "" {
+			names[i] = fmt.Sprintf("%s.%d", name, seen[name]-1) // as pandas tells repeated names apart
+		}
+	}
 	return names
 }
 

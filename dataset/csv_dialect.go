@@ -195,18 +195,11 @@ func hasDecimalComma(cell string) bool {
 	return ok
 }
 
-// cellLabel undoes what keeps a spreadsheet from reading text as a formula or a number.
+// cellLabel undoes what keeps a spreadsheet from reading text as a formula.
 func cellLabel(cell []byte) string {
 	text := string(cell)
 	if strings.HasPrefix(text, "'") && looksLikeFormula(text) {
 		return text[1:]
-	}
-	// numpy.savetxt writes the label 3 as 3.000000000000000000e+00.
-	const savetxtLength = 24
-	if digits := strings.TrimPrefix(text, "-"); len(digits) == savetxtLength && digits[1] == '.' && digits[20] == 'e' {
-		if value, ok := parseNumber(cell, false); ok && value == float32(int16(value)) {
-			return numberText(float64(value), 32)
-		}
 	}
 	return text
 }

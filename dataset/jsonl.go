@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"unsafe"
@@ -48,7 +49,7 @@ func jsonLabel(raw []byte) string {
 	case text == "true" || text == "false":
 		return boolText(text == "true")
 	}
-	return strings.TrimSuffix(text, ".0")
+	return text
 }
 
 // asLines rewrites a file that is one JSON array of rows with a row on each line, and returns any other as it is.
@@ -92,8 +93,8 @@ func openJSON(in *input) (*table, error) {
 		return nil, errNoRows
 	}
 	t, index := sampleJSON(records)
-	if len(t.names) == 0 {
-		return nil, fmt.Errorf("line %d is not a JSON object or list; JSON Lines has one whole row on each line", records[0].line)
+	if isOneObject := ending(in.path) == ".json" && f.in == in && len(records) == 1; isOneObject || len(t.names) == 0 {
+		return nil, errors.New("it is not a JSON object or list for each row; from pandas, save it with to_json(orient='records', lines=True)")
 	}
 	f.label = jsonLabel
 	f.newSplitter = func() func([]byte) ([][]byte, string) {

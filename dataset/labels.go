@@ -93,6 +93,27 @@ func numberText(value float64, bits int) string {
 	return strconv.FormatFloat(value+0, 'f', -1, bits) // adding 0 turns -0 into 0
 }
 
+// wholeLabels respells, in place, labels that are all whole numbers that were saved as floats: 1.0 by pandas, or
+// 1.000000000000000000e+00 by numpy.savetxt. If any is not, all keep their spelling.
+func wholeLabels(cells []string) []string {
+	whole := func(cell string) (string, bool) {
+		value, _ := strconv.ParseFloat(cell, 64)
+		text := numberText(value, 64)
+		return text, cell == "" || isInteger(text) && (cell == text+".0" || cell == strconv.FormatFloat(value, 'e', 18, 64))
+	}
+	for _, cell := range cells {
+		if _, ok := whole(cell); !ok {
+			return cells
+		}
+	}
+	for i, cell := range cells {
+		if cell != "" {
+			cells[i], _ = whole(cell)
+		}
+	}
+	return cells
+}
+
 // repeats reports whether texts recur as class labels do, unlike names, ids and sentences.
 func repeats(texts []string) bool {
 	distinct := map[string]bool{}

@@ -127,11 +127,7 @@ func (t *table) labels(wanted string, key int) (found labels, keys []string, err
 	if err != nil {
 		return labels{}, nil, err
 	}
-	found = labels{names: cells[0], text: t.columns[chosen].storedAsText}
-	if len(t.names) > 1 {
-		found.from = t.describe(columns[:1])
-	}
-	return found, cells[len(cells)-1], nil
+	return t.labelsOf(chosen, cells[0]), cells[len(cells)-1], nil
 }
 
 // labelsByKey maps each key to its label. It fails if a key has two.

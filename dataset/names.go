@@ -111,7 +111,7 @@ func (names nameList) labelsAmong(candidates []int, looksLikeLabels func(i int) 
 	found := names.usual(candidates, labelNames)
 	if len(found) == 0 {
 		found = slices.DeleteFunc(slices.Clone(candidates), func(i int) bool {
-			return isID(names[i]) || isExtra(names[i]) || plain(names[i]) == "split" || !looksLikeLabels(i)
+			return names[i] != "" && isID(names[i]) || isExtra(names[i]) || plain(names[i]) == "split" || !looksLikeLabels(i)
 		})
 	}
 	return names.one(found, "labels", "--labels NAME, or --labels none")

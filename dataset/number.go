@@ -104,6 +104,9 @@ func listBody(cell []byte) (body []byte, bracketed bool) {
 // than fit, or the first item that is not a number.
 func parseList(dst []float32, cell []byte) (length int, bad []byte) {
 	body, _ := listBody(cell)
+	if first := bytes.IndexByte(body, '['); first >= 0 && bytes.LastIndexByte(body, '[') > first {
+		return 0, body[first:] // a matrix, such as an embedding for each token
+	}
 	// "[0,5; 1,5]" has decimal commas. Points rule them out, and come early in a list that has any.
 	decimalComma := bytes.IndexByte(body, '.') < 0 && bytes.IndexByte(body, ';') >= 0
 	point := byte('.')

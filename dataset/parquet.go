@@ -164,7 +164,10 @@ func (p *parquetTable) judgeColumn(i int) (c column, err error) {
 		if err != nil {
 			return c, err
 		}
-		c.kind, c.length = columnList, usualLength(d)
+		// Lists of several lists, such as an embedding for each token, are no vectors.
+		if leaf.MaxRepetitionLevel() == 1 || bytes.IndexByte(d.repetition, 1) < 0 {
+			c.kind, c.length = columnList, usualLength(d)
+		}
 	case leaf.MaxRepetitionLevel() > 0:
 	case element.kind == kindBool:
 		c.kind = columnText
@@ -309,7 +312,7 @@ func (p *parquetTable) readLists(l *loader, column int) error {
 			}
 			row, present := at.rows-1, bytes.Count(d.definition[from:to], []byte{d.defined})
 			if present < to-from {
-				l.reject(row, "has no vector, or a gap in it")
+				l.reject(row, "has no vector, or NaN or null in it")
 			} else if at.entries+present <= l.Dim {
 				d.floats(l.Vector(row)[at.entries:at.entries+present], value)
 			}

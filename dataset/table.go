@@ -68,6 +68,18 @@ func (t *table) describe(columns []int) string {
 	return "columns " + t.names.quote(columns)
 }
 
+// labelsOf takes the cells of a column as labels.
+func (t *table) labelsOf(column int, cells []string) labels {
+	found := labels{names: cells, text: t.columns[column].storedAsText}
+	if !found.text {
+		found.names = wholeLabels(cells)
+	}
+	if len(t.names) > 1 {
+		found.from = t.describe([]int{column})
+	}
+	return found
+}
+
 // readTable chooses the columns of a table and reads them.
 func (l *loader) readTable(t *table) error {
 	p, err := l.planTable(t)
@@ -103,7 +115,7 @@ func (l *loader) readTable(t *table) error {
 	}
 	switch {
 	case p.label >= 0:
-		l.labels = labels{cells[len(p.extras)], t.columns[p.label].storedAsText, t.describe([]int{p.label})}
+		l.labels = t.labelsOf(p.label, cells[len(p.extras)])
 	case p.key >= 0:
 		err = l.readLabelFile(t.names, rowIDs{t.names[p.key], cells[len(p.extras)]})
 	case p.labelFile:

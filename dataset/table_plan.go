@@ -53,7 +53,7 @@ func (l *loader) planTable(t *table) (p plan, err error) {
 	})
 	p.extras = slices.DeleteFunc(slices.Clone(others), func(i int) bool { return !isExtra(t.names[i]) })
 	if l.opts.Labels == "" {
-		others = slices.DeleteFunc(others, t.isCoordinateY)
+		others = slices.DeleteFunc(others, func(i int) bool { return t.isCoordinateY(i) || t.isMeasurement(i) })
 		p.label, err = t.names.labelsAmong(others, func(i int) bool {
 			if t.columns[i].kind != columnText {
 				return false
@@ -156,8 +156,15 @@ func (p *plan) doubt(t *table) {
 		}
 	}
 	isAxis := func(name string) bool { return slices.Contains([]string{"x", "y", "z"}, plain(name)) }
-	if names := gather(t.names, 1, p.rows); allIntegers(names) || len(filter(names, isAxis)) == len(names) {
-		t.sortByName(p.rows)
+	// Beside pandas' 0, 1, 2, … or beside x, y and z, other names are notes such as a score or a weight.
+	names := gather(t.names, 1, p.rows)
+	isQuaternion := len(names) == 4 && nameList(names).find("w") >= 0
+	for _, named := range []func(string) bool{isInteger, isAxis} {
+		if n := len(filter(names, named)); n > 2 && !isQuaternion || n == len(names) {
+			p.rows = slices.DeleteFunc(p.rows, func(i int) bool { return !named(t.names[i]) })
+			t.sortByName(p.rows)
+			break
+		}
 	}
 	for axis, i := range p.rows {
 		if !isAxis(t.names[i]) {
@@ -173,6 +180,15 @@ func (t *table) isCoordinateY(i int) bool {
 	}
 	x := t.names.find("x")
 	return x >= 0 && t.columns[x].kind == columnNumber
+}
+
+// isMeasurement reports whether a column named y or target holds what a regression predicts, and not classes.
+func (t *table) isMeasurement(i int) bool {
+	if name := plain(t.names[i]); name != "y" && name != "target" || t.columns[i].kind != columnNumber {
+		return false
+	}
+	cells := wholeLabels(slices.Clone(t.columns[i].sample()))
+	return !repeats(cells) && slices.ContainsFunc(cells, func(cell string) bool { return strings.ContainsAny(cell, ".,") })
 }
 
 // numberedSeries groups the columns named like emb_0, emb_1, …, longest series first. A member that does not
