@@ -119,5 +119,5 @@ func (b *batcher) sigma(quantile float64) float64 {
 	if ablation := schedules[b.model.record.Settings.Schedule]; ablation != nil {
 		return ablation(b.data.Dim, b.scale, quantile)
 	}
-	return b.scale * math.Exp(noiseLaw(b.data.Layout).Quantile(quantile))
+	return b.scale * math.Exp(b.model.record.Settings.Noise.quantile(quantile))
 }

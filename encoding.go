@@ -166,12 +166,28 @@ func (e encoding) logJacobian(length float64, dim int) float64 {
 	return 0
 }
 
+// scale returns what turns the coordinates of a row of the process into the data's units.
+func (e encoding) scale(row []float64, class int) float64 {
+	if e.hasLength() {
+		return e.Lengths[len(e.Lengths)-1] * math.Exp(row[len(row)-1]/e.LengthGain)
+	}
+	return cmp.Or(e.Unit, e.Lengths[class])
+}
+
+// clipPixels keeps an image of the process, of dim values, between black and white.
+func (e encoding) clipPixels(row []float64, dim, class int) {
+	scale := e.scale(row, class)
+	for channel, offset := range e.Offsets {
+		black, white := -offset/scale, (255-offset)/scale
+		for i := channel; i < dim; i += len(e.Offsets) {
+			row[i] = min(max(row[i], black), white)
+		}
+	}
+}
+
 // decode appends a row of the process to the data, and reports whether its values were finite.
 func (e encoding) decode(data *dataset.Dataset, row []float64, class int) bool {
-	length := cmp.Or(e.Unit, e.Lengths[class])
-	if e.hasLength() {
-		length = e.Lengths[len(e.Lengths)-1] * math.Exp(row[data.Dim]/e.LengthGain)
-	}
+	length := e.scale(row, class)
 	for i, value := range row[:data.Dim] {
 		value *= length
 		switch {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/diffusion"
+	"github.com/hyperspherediff/hsdiff/internal/parallel"
 	"github.com/hyperspherediff/hsdiff/internal/seeded"
 )
 
@@ -128,7 +129,27 @@ func (e *engine) samplingJob(ids []sampleID, opts SampleOptions) (job diffusion.
 		withheld := e.job(slices.Repeat([]int{e.classes()}, len(ids)), nil)
 		job.Denoiser = diffusion.Guided{Class: job.Denoiser, Any: withheld.Denoiser, Weight: opts.Guidance}
 	}
+	if e.record.Layout.IsImages() {
+		job.Denoiser = pixelDenoiser{job.Denoiser, e.Model, classes}
+	}
 	return job, classes
+}
+
+// pixelDenoiser keeps estimates within the range of pixels, as the true ones are. Flat black and white then stay flat.
+type pixelDenoiser struct {
+	diffusion.Denoiser
+	model   *Model
+	classes []int
+}
+
+func (d pixelDenoiser) Denoise(dst [][]float64, noisy []diffusion.Observation) error {
+	if err := d.Denoiser.Denoise(dst, noisy); err != nil {
+		return err
+	}
+	parallel.For(parallel.Workers(), len(dst), func(_, i int) {
+		d.model.record.Encoding.clipPixels(dst[i], d.model.record.Layout.Dim, d.classes[i])
+	})
+	return nil
 }
 
 // decode appends rows of the process to the data, and reports whether all were finite.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
 	"github.com/hyperspherediff/hsdiff/internal/network"
@@ -22,12 +24,21 @@ type settings struct {
 	BatchSize int             `json:"batch_size"`
 	Optimiser train.Optimiser `json:"optimiser"`
 	Seed      uint64          `json:"seed"`
+	Noise     noiseLaw        `json:"noise"`
 }
+
+// noiseLaw is the normal law of log(σ / s) in training.
+type noiseLaw struct {
+	Mean   float64 `json:"mean"`
+	Spread float64 `json:"spread"`
+}
+
+func (l noiseLaw) quantile(p float64) float64 { return l.Mean + l.Spread*distuv.UnitNormal.Quantile(p) }
 
 // newSettings fills in what the options leave open, except the process, which needs the rows' lengths.
 func newSettings(data *dataset.Dataset, opts TrainOptions) settings {
-	name := cmp.Or(opts.Preset, defaultPreset(opts))
-	s := presets[name].settings(data.Layout)
+	name := opts.preset()
+	s := presets[name](data.Layout)
 	s.Process, s.Preset, s.Seed = opts.Process, name, opts.Seed
 	s.Loss, s.Schedule = cmp.Or(opts.Loss, defaultLoss), cmp.Or(opts.Schedule, defaultSchedule)
 	s.BatchSize = cmp.Or(opts.BatchSize, s.BatchSize)

@@ -14,10 +14,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/internal/train"
 )
 
-const (
-	defaultTrainTime = 10 * time.Minute
-	maxBatchSize     = 1 << 14
-)
+const maxBatchSize = 1 << 14
 
 // TrainOptions are the choices of Train. The zero value trains for up to ten minutes, with settings picked from the data.
 type TrainOptions struct {
@@ -36,7 +33,8 @@ type TrainOptions struct {
 	Loss string
 	// Schedule is "calibrated", the default, or one of the ablations "cot" and "constant".
 	Schedule string
-	// Preset is the size of the network: "small", "medium" or "large".
+	// Preset is the size of the network: "small", "medium" or "large"; the default grows with Time. "paper" is the
+	// network, batch, learning rate and 100,000 steps of App. H.
 	Preset       string
 	BatchSize    int
 	LearningRate float64
@@ -93,9 +91,7 @@ func Train(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (*Mode
 	if err := cmp.Or(opts.Validate(), checkTrainable(data), checkProcessDim(opts.Process, data.Dim)); err != nil {
 		return nil, err
 	}
-	if opts.Steps == 0 {
-		opts.Time = cmp.Or(opts.Time, defaultTrainTime)
-	}
+	opts = opts.WithDefaults()
 	if opts.Output != "" {
 		return trainToFile(ctx, data, opts)
 	}

@@ -278,3 +278,24 @@ func TestBadDataIsRefused(t *testing.T) {
 		wantInputError(t, err, text)
 	}
 }
+
+func TestThePaperPresetIsThatOfAppendixH(t *testing.T) {
+	opts := TrainOptions{Preset: "paper"}.WithDefaults()
+	data := synthetic.Images(generator(11), PaperImageSize, PaperImageSize, 3, 4, 4)
+	m := newModel(data, opts)
+	s := m.record.Settings
+	if opts.Steps != 100_000 || s.BatchSize != 128 || s.Optimiser.Adam != 1e-4 || s.Optimiser.Muon != 0 || s.Shape.Context != 512 {
+		t.Errorf("got %d steps with %+v", opts.Steps, s)
+	}
+	// The same U-Net, narrow enough for a test, must train and sample.
+	m.record.Settings.Shape.Widths, m.record.Settings.Shape.Context, m.record.Settings.BatchSize = []int{4, 8, 8, 8}, 8, 4
+	if err := m.train(t.Context(), data, TrainOptions{Steps: 2}, nil); err != nil {
+		t.Fatal(err)
+	}
+	mustSample(t, m, SampleOptions{Total: 1, Steps: 2})
+	for name, want := range map[string]bool{"down0": false, "down1": true, "middle": true} {
+		if _, got := m.record.Training.Best[name+".block0.attention.out.weight"]; got != want {
+			t.Errorf("attention in %s: %v", name, got)
+		}
+	}
+}

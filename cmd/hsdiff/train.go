@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/hyperspherediff/hsdiff"
+	"github.com/hyperspherediff/hsdiff/dataset"
 )
 
 type trainCommand struct {
@@ -26,7 +28,7 @@ type trainFlags struct {
 	Process      string   `group:"Training" placeholder:"NAME" help:"The noise: vmf, hybrid, angular, brownian or gaussian. The default is hybrid, or vmf if all rows have one length."`
 	Loss         string   `group:"Training" placeholder:"NAME" help:"The loss: mse (the default), cosine or geodesic."`
 	Schedule     string   `group:"Training" placeholder:"NAME" help:"The noise levels: calibrated (the default), or the ablations cot and constant."`
-	Preset       string   `group:"Training" placeholder:"NAME" help:"The size of the network: small, medium or large. The default follows --time."`
+	Preset       string   `group:"Training" placeholder:"NAME" help:"The size of the network: small, medium or large, of which the default follows --time; or paper, for the settings of App. H."`
 	BatchSize    positive `group:"Training" placeholder:"N" help:"Rows in each step."`
 	LearningRate float64  `group:"Training" placeholder:"RATE" help:"The peak learning rate."`
 }
@@ -38,6 +40,15 @@ func (f trainFlags) options(j job) hsdiff.TrainOptions {
 		Preset: f.Preset, BatchSize: int(f.BatchSize), LearningRate: f.LearningRate,
 		Progress: j.trainProgress,
 	}
+}
+
+// reading returns how to read the data to train on.
+func (f trainFlags) reading(data dataFlags) dataset.Options {
+	opts := data.options()
+	if f.Preset == "paper" {
+		opts.Size = cmp.Or(opts.Size, hsdiff.PaperImageSize)
+	}
+	return opts
 }
 
 func (trainCommand) Help() string {
@@ -54,7 +65,7 @@ func (c trainCommand) Run(j job) error {
 	if err := opts.Validate(); err != nil {
 		return err
 	}
-	data, err := j.load(c.Data, c.dataFlags.options())
+	data, err := j.load(c.Data, c.reading(c.dataFlags))
 	if err != nil {
 		return err
 	}

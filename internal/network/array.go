@@ -31,7 +31,7 @@ func (a Array) Row(i int) []float32 {
 // Shape returns the array's shape as GoMLX names it.
 func (a Array) Shape() shapes.Shape { return shapes.Make(dtypes.Float32, a.Dims...) }
 
-// Constant copies the array into the graph.
+// Constant copies the array into the graph. Call it under Catch.
 func (a Array) Constant(g *graph.Graph) *Node {
-	return graph.ConstDonatedTensor(g, tensors.FromFlatDataAndDimensions(a.Values, a.Dims...))
+	return graph.ConstDonatedTensor(g, Must(tensors.FromBuffer(Upload(g.Backend(), []Array{a})[0])))
 }
