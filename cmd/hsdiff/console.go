@@ -81,9 +81,14 @@ func (c *console) progress(name string, count int, units string, done float64, d
 	_ = t.bar.Set(min(int(done*barUnits), barUnits-1)) // a failed write to standard error has nowhere to be reported
 }
 
-// counter returns a callback that shows the progress of a task with a known total.
+// stageProgress shows the progress of a task with a known total.
+func (c *console) stageProgress(name, units string, done, total int) {
+	c.progress(name, done, units, float64(done)/float64(total), "")
+}
+
+// counter is stageProgress for one task.
 func (c *console) counter(name, units string) func(done, total int) {
-	return func(done, total int) { c.progress(name, done, units, float64(done)/float64(total), "") }
+	return func(done, total int) { c.stageProgress(name, units, done, total) }
 }
 
 func (c *console) endProgress() {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -23,11 +24,16 @@ func (demoCommand) Help() string {
 
 func (c demoCommand) Run(j job) error {
 	j.say("Training on 4,000 images of clothes from Fashion-MNIST (Zalando SE, MIT licence).")
-	err := demo.Run(j.ctx, c.Output, demo.Options{Time: time.Duration(c.Time), Seed: c.Seed, Force: c.Force, TrainProgress: j.trainProgress})
+	evaluation, err := demo.Run(j.ctx, c.Output, demo.Options{
+		Time: time.Duration(c.Time), Seed: c.Seed, Force: c.Force, TrainProgress: j.trainProgress, Progress: j.stageProgress,
+	})
 	if err != nil {
 		return err
 	}
 	j.endProgress()
-	fmt.Println(filepath.Join(c.Output, demo.GridFile))
+	if err := evaluation.WriteText(os.Stdout); err != nil {
+		return err
+	}
+	fmt.Printf("\nPictures: %s\nReport:   %s\n", filepath.Join(c.Output, demo.GridFile), filepath.Join(c.Output, demo.ReportFile))
 	return nil
 }
