@@ -11,17 +11,15 @@ import argparse
 import json
 import math
 import sys
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from common import WORK, data_dir, hsdiff
 
 SEEDS = 3
 
 
-@dataclass(frozen=True)
-class Data:
+class Data(NamedTuple):
     path: str
     steps: int
     samples: int
@@ -30,7 +28,7 @@ class Data:
 
 
 DATA = {
-    "mnist": Data("mnist/train-images-idx3-ubyte.gz", steps=600, samples=300),
+    "mnist": Data("mnist/train-images-idx3-ubyte.gz", steps=1500, samples=300),
     "faces128": Data("embeddings/faces128/faces.npz", steps=400, samples=706),
     "intents384": Data(
         "embeddings/intents384/extended_train_embeddings.npy",
@@ -38,8 +36,8 @@ DATA = {
         samples=450,
         labels="embeddings/intents384/extended_train.csv:label",
     ),
-    "cifar10": Data("cifar10/data_batch_1.bin", steps=300, samples=150),
-    "orl_faces": Data("orl_faces", steps=200, samples=120, size=32),
+    "cifar10": Data("cifar10/data_batch_1.bin", steps=600, samples=150),
+    "orl_faces": Data("orl_faces", steps=400, samples=120, size=32),
 }
 
 ORDER = [

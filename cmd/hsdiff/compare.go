@@ -51,7 +51,7 @@ func (c compareCommand) Run(j job) (err error) {
 	if opts.Extractor, err = c.open(); err != nil {
 		return err
 	}
-	data, err := j.load(c.Data, c.dataFlags.options())
+	data, err := j.load(c.Data, c.reading(c.dataFlags))
 	if err != nil {
 		return err
 	}
