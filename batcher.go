@@ -105,7 +105,8 @@ func (b *batcher) setNoisy(s rowScratch, i, row int, quantile float64, random *r
 	process, target := b.model.process().noise, s.clean
 	noisy := process.Corrupt(s.noisy, s.clean, b.sigma(quantile), random)
 	if retargeter, ok := process.(diffusion.Retargeter); ok {
-		target = append(s.target[:0], s.clean...)
+		target = s.target
+		copy(target, s.clean)
 		retargeter.Retarget(target, noisy)
 	}
 	b.batch.SetClean(i, target)

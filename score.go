@@ -73,7 +73,7 @@ func (m *Model) Score(ctx context.Context, data *dataset.Dataset, opts ScoreOpti
 		}
 		for i, value := range logs {
 			if math.IsNaN(value) || math.IsInf(value, 0) {
-				return nil, badinput.Errorf("row %d is too far from the training data to have a density: check its units", done+i+1)
+				return nil, badinput.Errorf("row %d (from 0) is too far from the training data to have a density: check its units", done+i)
 			}
 			s.LogDensity = append(s.LogDensity, value+jacobians[i])
 		}
@@ -108,7 +108,7 @@ func (m *Model) classesOf(data *dataset.Dataset) ([]int, error) {
 		if _, ok := found[own]; !ok {
 			class, err := m.findClasses(data.Classes[own : own+1])
 			if err != nil {
-				return nil, fmt.Errorf("row %d: %w. Give --labels none to score against all classes", row+1, err)
+				return nil, fmt.Errorf("row %d (from 0): %w. Give --labels none to score against all classes", row, err)
 			}
 			found[own] = class[0]
 		}

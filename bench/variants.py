@@ -1,4 +1,4 @@
-"""The two-sample test on real vectors, for every process, loss and sampler.
+"""The two-sample test on principal components of real images, for every process, loss and sampler.
 
 python variants.py              # 30 s of training for each model
 python variants.py --steps 3000 # the same steps for each, on a busy machine
@@ -28,7 +28,7 @@ MODELS = {
 
 
 def measure(name: str, flags: list[str], data: str) -> list[float]:
-    """Trains one model, and prints a line for each of its samplers. Returns the results that the target covers."""
+    """Trains a model and prints a line for each sampler. Returns the results that the target covers."""
     train, held_out = components(data)
     model, samples = WORK / f"variant-{name}.safetensors", WORK / f"variant-{name}.npz"
     hsdiff("train", train, "-o", model, "--force", "--quiet", *flags)
@@ -37,18 +37,18 @@ def measure(name: str, flags: list[str], data: str) -> list[float]:
     for sampler in info["samplers"][: 1 if name == "untrained" else None]:
         hsdiff("sample", model, "-o", samples, "-n", ROWS, "--sampler", sampler, "--force", "--quiet")
         results.append(told_apart(samples, held_out))
-        cells = [info["process"], info["loss"], info["schedule"], sampler, info["steps"], f"{results[-1]:.3f}"]
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+        variant = " | ".join(info[key] for key in ("process", "loss", "schedule"))
+        print(f"| {variant} | {sampler} | {info['steps']} | {results[-1]:.3f} |", flush=True)
     return results if info["schedule"] == "calibrated" else []
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--time", default="30s")
     budget.add_argument("--steps")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument("--data", choices=["fashion", "mnist"], default="fashion", help="whose principal components")
+    parser.add_argument("--data", choices=["fashion", "mnist"], default="fashion")
     args = parser.parse_args()
     limit = ["--steps", args.steps] if args.steps else ["--time", args.time]
 
@@ -56,7 +56,8 @@ def main() -> None:
     (untrained,) = measure("untrained", ["--steps", "1"], args.data)
     results = [result for name in args.models for result in measure(name, MODELS[name] + limit, args.data)]
     worst = max(results, default=0)
-    print(f"\nThe worst, ablations aside, is {worst:.3f} (target {TARGET}). The class Gaussian is {untrained:.3f}.")
+    print(f"\nThe worst, ablations aside, is {worst:.3f} (target {TARGET}).")
+    print(f"The class Gaussian is {untrained:.3f} (at least {HARD_ENOUGH} counts).")
     if worst > TARGET or untrained < HARD_ENOUGH:
         raise SystemExit(1)
 

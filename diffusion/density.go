@@ -2,9 +2,9 @@ package diffusion
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/integrate/quad"
 
 	"github.com/hyperspherediff/hsdiff/internal/parallel"
 	"github.com/hyperspherediff/hsdiff/sphere"
@@ -19,28 +19,23 @@ const (
 	leastSigma = 0.01
 )
 
-var radialNodes = 9
-
 // LogDensity returns the log density of each row under the law that Flow samples. It is per unit area for the
 // direction, and per unit volume for the other coordinates. It follows the flow with its divergence from σ = s / 100
-// up, in job.Steps steps of the classical Runge-Kutta method, and integrates over the radius by Gauss-Hermite quadrature.
+// up, in job.Steps steps of the classical Runge-Kutta method, and integrates over the radius.
 //
-// For rows wider than MaxExactDim the result is an estimate: the divergence is Hutchinson's, and one radius is used.
+// For rows wider than MaxExactDim the result is an estimate: the divergence is Hutchinson's, and three radii are used.
 func LogDensity(job Job, rows [][]float64) ([]float64, error) {
-	dim, sigma := job.directionDim(), leastSigma*job.Scale
+	dim, sigma, tracer := job.directionDim(), leastSigma*job.Scale, newTracer(job)
 	if dim == 0 {
-		return newTracer(job).logDensity(rows)
+		return tracer.logDensity(rows)
 	}
-	count := radialNodes
+	offsets, integrate := hermiteRule()
 	if len(rows[0]) > MaxExactDim {
-		count = 1
+		offsets, integrate = parabolaRule()
 	}
-	nodes, weights := make([]float64, count), make([]float64, count)
-	quad.Hermite{}.FixedLocations(nodes, weights, math.Inf(-1), math.Inf(1))
-	tracer, points, totals := newTracer(job), zerosLike(rows), make([]float64, len(rows))
-	floats.AddConst(math.Inf(-1), totals)
-	for k, node := range nodes {
-		radius := math.Sqrt(1+float64(dim-1)*sigma*sigma) + math.Sqrt2*sigma*node
+	points, profiles := zerosLike(rows), make([][]float64, len(rows))
+	for _, offset := range offsets {
+		radius := math.Sqrt(1+float64(dim-1)*sigma*sigma) + sigma*offset
 		for r, row := range rows {
 			copy(points[r], row)
 			floats.Scale(radius, points[r][:dim])
@@ -49,12 +44,15 @@ func LogDensity(job Job, rows [][]float64) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		logWeight := math.Log(math.Sqrt2*sigma*weights[k]) + node*node + float64(dim-1)*math.Log(radius)
 		for r, value := range logs {
-			totals[r] = floats.LogSumExp([]float64{totals[r], value + logWeight})
+			profiles[r] = append(profiles[r], value+float64(dim-1)*math.Log(radius))
 		}
 	}
-	return totals, nil
+	logs := make([]float64, len(rows))
+	for r, profile := range profiles {
+		logs[r] = math.Log(sigma) + integrate(profile)
+	}
+	return logs, nil
 }
 
 // tracer follows Flow's ODE in log σ. A state is Flow's w, followed by the integral of the divergence.
@@ -62,11 +60,18 @@ type tracer struct {
 	Job
 	points, probes, estimates, probed [][]float64
 	noisy                             []Observation
+	// Each row's probes start from its seed at every radius, so that their noise does not bend the radial profile.
+	seeds []uint64
 }
 
 func newTracer(job Job) *tracer {
 	rows := job.Centres
-	return &tracer{job, zerosLike(rows), zerosLike(rows), zerosLike(rows), zerosLike(rows), make([]Observation, len(rows))}
+	t := &tracer{job, zerosLike(rows), zerosLike(rows), zerosLike(rows), zerosLike(rows), make([]Observation, len(rows)), nil}
+	for _, stream := range job.Streams {
+		t.seeds = append(t.seeds, stream.Uint64())
+	}
+	t.Streams = make([]*rand.Rand, len(rows))
+	return t
 }
 
 // logDensity returns the log density of points x + σξ at the least σ, per unit volume.
@@ -75,7 +80,7 @@ func (t *tracer) logDensity(points [][]float64) ([]float64, error) {
 	cos := 1 / math.Hypot(1, leastSigma)
 	state := make([][]float64, len(points))
 	for r, point := range points {
-		state[r] = make([]float64, width+1)
+		state[r], t.Streams[r] = make([]float64, width+1), rand.New(rand.NewPCG(t.seeds[r], 0))
 		floats.Scale(cos, floats.SubTo(state[r][:width], point, t.Centres[r]))
 	}
 	if err := rungeKutta(state, first, math.Log(maxSigma), t.Steps, t.slope); err != nil {

@@ -103,6 +103,27 @@ func TestGaussianDensityIsPerUnitVolume(t *testing.T) {
 	near(t, "the log density", logs[0], law.LogProb(0.1)+law.LogProb(-0.3), 0.005)
 }
 
+// A denoiser that lengthens all its estimates a little moves the flow's radii, and hardly moves its directions.
+func TestDensityFollowsAShiftOfTheRadius(t *testing.T) {
+	for _, dim := range []int{3, 16} {
+		o := newOracle(dim)
+		rows := o.draw(8, nil)
+		job := o.job(diffusion.VMF{}, diffusion.DensitySteps, 0, len(rows))
+		job.Denoiser = denoiserFunc(func(dst [][]float64, noisy []diffusion.Observation) error {
+			for i, row := range dst {
+				o.denoise(row, noisy[i])
+				floats.Scale(1+0.015*o.scale, row) // one and a half times the least σ
+			}
+			return nil
+		})
+		shifted, err := diffusion.LogDensity(job, rows)
+		if err != nil {
+			t.Fatal(err)
+		}
+		near(t, "the mean log density", stat.Mean(shifted, nil), stat.Mean(o.flowDensity(t, diffusion.VMF{}, rows), nil), 0.05)
+	}
+}
+
 func (o oracle) bound(t *testing.T, rows [][]float64, cone diffusion.Cone) []float64 {
 	t.Helper()
 	job := o.job(diffusion.Brownian{}, diffusion.BrownianSteps, 0, len(rows))

@@ -66,7 +66,8 @@ func (o oracle) denoise(dst []float64, noisy diffusion.Observation) {
 		eta := math.Sqrt(squaredKappa + 2*o.kappa*point[k]/v + o.kappa*o.kappa)
 		logWeights[k], gains[k] = math.Log(weight)-vmf.LogNormalizer(o.dim, eta), vmf.MeanCosine(o.dim, eta)/eta
 		if len(dst) > o.dim {
-			mean, variance := o.scale*oracleLengths[k], math.Pow(o.scale*oracleLengthSpread, 2)
+			mean, spread := o.scale*oracleLengths[k], o.scale*oracleLengthSpread
+			variance := spread * spread
 			offset, total := noisy.Point[o.dim]-mean, variance+noisy.LengthVariance
 			logWeights[k] -= offset * offset / (2 * total)
 			lengths[k] = mean + offset*variance/total

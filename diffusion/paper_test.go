@@ -18,9 +18,9 @@ import (
 
 const draws = 4000
 
-func axis(dim, k int) []float64 {
+func firstAxis(dim int) []float64 {
 	x := make([]float64, dim)
-	x[k] = 1
+	x[0] = 1
 	return x
 }
 
@@ -57,16 +57,16 @@ func TestTheorem31GaussianNoiseLeavesTheSphere(t *testing.T) {
 		near(t, "(a) the distance to the law r^(d−1) exp(−r²/2)", distance(radii, distuv.Chi{K: d}.CDF), 0, 0.026)
 		near(t, "(b) the mean of ‖z‖ / √d", stat.Mean(radii, nil)/math.Sqrt(d), 1, 0.3/d+0.002)
 		near(t, "(b) its spread times √d", stat.StdDev(radii, nil), distuv.Chi{K: min(d, 128)}.StdDev(), 0.025)
-		near(t, "(c) the mean cosine at σ = 100", stat.Mean(corrupted(diffusion.Gaussian{}, axis(dim, 0), 100, firstCosine), nil), 0, 0.03)
+		near(t, "(c) the mean cosine at σ = 100", stat.Mean(corrupted(diffusion.Gaussian{}, firstAxis(dim), 100, firstCosine), nil), 0, 0.03)
 	}
 }
 
 func TestLemmaA1GaussianNoiseDistortsAngles(t *testing.T) {
 	const sigma, cosine = 0.1, 0.8
 	for _, dim := range oracleDims {
-		other, stream := axis(dim, 0), newStream(2)
+		other, stream := firstAxis(dim), newStream(2)
 		other[0], other[1] = cosine, 0.6
-		cosines := corrupted(diffusion.Gaussian{}, axis(dim, 0), sigma, func(o diffusion.Observation) float64 {
+		cosines := corrupted(diffusion.Gaussian{}, firstAxis(dim), sigma, func(o diffusion.Observation) float64 {
 			second := diffusion.Gaussian{}.Corrupt(make([]float64, dim), other, sigma, stream).Point
 			return floats.Dot(o.Point, second) / floats.Norm(o.Point, 2) / floats.Norm(second, 2)
 		})
@@ -82,11 +82,11 @@ func TestTheoremF1LengthAndDirectionDiffuseApart(t *testing.T) {
 	}
 	var chained, cosines, lengths []float64
 	for range draws {
-		z := axis(dim, 0)
+		z := firstAxis(dim)
 		for _, kappa := range kappas {
 			z = vmf.Rand(nil, z, kappa, stream)
 		}
-		point := diffusion.Hybrid{}.Corrupt(make([]float64, dim+1), append(axis(dim, 0), 0.5), sigma, stream).Point
+		point := diffusion.Hybrid{}.Corrupt(make([]float64, dim+1), append(firstAxis(dim), 0.5), sigma, stream).Point
 		sphere.Normalize(point[:dim])
 		chained, cosines, lengths = append(chained, z[0]), append(cosines, point[0]), append(lengths, point[dim])
 	}
@@ -104,7 +104,7 @@ func TestLemmaE1SmallStepsBecomeBrownianMotion(t *testing.T) {
 	// That of one vMF step is 1 − 3 A(κ) / κ, and those of a chain multiply.
 	chainError := func(steps float64) float64 {
 		mean := math.Pow(decay, 1/steps)
-		return math.Pow(1-3*mean/vmf.Concentration(3, mean), steps) - math.Pow(decay, 3)
+		return math.Pow(1-3*mean/vmf.Concentration(3, mean), steps) - decay*decay*decay
 	}
 	for _, steps := range []float64{16, 256} {
 		near(t, "the error of a chain", chainError(steps), 0, math.Abs(chainError(1))/steps)
@@ -113,11 +113,11 @@ func TestLemmaE1SmallStepsBecomeBrownianMotion(t *testing.T) {
 	const count = 10 * draws
 	point, stream := make([]float64, 3), newStream(4)
 	for range count {
-		cos := firstCosine(diffusion.Brownian{}.Corrupt(point, axis(3, 0), sigma, stream))
+		cos := firstCosine(diffusion.Brownian{}.Corrupt(point, firstAxis(3), sigma, stream))
 		first, second = first+cos/count, second+legendre2(cos)/count
 	}
 	near(t, "the process's mean of P₁", first, decay, 0.008)
-	near(t, "the process's mean of P₂", second, math.Pow(decay, 3), 0.01)
+	near(t, "the process's mean of P₂", second, decay*decay*decay, 0.01)
 }
 
 // A score s of the law of z is the true one if E[s·∇f] = −E[Δf] for every f. Here f is the cosine c and then c².
@@ -128,7 +128,7 @@ func TestBrownianTargetGivesTheHeatKernelScore(t *testing.T) {
 			var sides [2][2]float64
 			point, stream := make([]float64, dim), newStream(5)
 			for range 10 * draws {
-				target := axis(dim, 0)
+				target := firstAxis(dim)
 				noisy := diffusion.Brownian{}.Corrupt(point, target, sigma, stream)
 				diffusion.Brownian{}.Retarget(target, noisy)
 				sphere.Normalize(point)
@@ -144,7 +144,7 @@ func TestBrownianTargetGivesTheHeatKernelScore(t *testing.T) {
 
 func TestVMFProcessIsVMFGivenItsConcentration(t *testing.T) {
 	for _, dim := range []int{3, 128} {
-		levels := corrupted(diffusion.VMF{}, axis(dim, 0), 0.3, func(o diffusion.Observation) float64 {
+		levels := corrupted(diffusion.VMF{}, firstAxis(dim), 0.3, func(o diffusion.Observation) float64 {
 			return math.Exp(vmf.LogConeMass(dim, floats.Norm(o.Point, 2)/o.Variance, math.Acos(firstCosine(o))))
 		})
 		near(t, "the distance of the cone masses from uniform", distance(levels, distuv.UnitUniform.CDF), 0, 0.026)
@@ -155,7 +155,7 @@ func TestVMFProcessIsVMFGivenItsConcentration(t *testing.T) {
 func TestAngularNoiseNearsVMFInHighDimensions(t *testing.T) {
 	for dim, tolerance := range map[int]float64{diffusion.MinAngularDim: 0.01, 512: 0.001} {
 		sigma := 1 / math.Sqrt(float64(dim))
-		cosines := corrupted(diffusion.Angular{}, axis(dim, 0), sigma, firstCosine)
+		cosines := corrupted(diffusion.Angular{}, firstAxis(dim), sigma, firstCosine)
 		near(t, "the mean cosine", stat.Mean(cosines, nil), vmf.MeanCosine(dim, typicalKappa(dim, sigma)), tolerance)
 	}
 }
