@@ -156,10 +156,14 @@ func (p *plan) doubt(t *table) {
 		}
 	}
 	isAxis := func(name string) bool { return slices.Contains([]string{"x", "y", "z"}, plain(name)) }
+	isNumber := func(name string) bool {
+		_, ok := parseNumber([]byte(name), false)
+		return ok || hasDecimalComma(name)
+	}
 	// Beside pandas' 0, 1, 2, … or beside x, y and z, other names are notes such as a score or a weight.
 	names := gather(t.names, 1, p.rows)
 	isQuaternion := len(names) == 4 && nameList(names).find("w") >= 0
-	for _, named := range []func(string) bool{isInteger, isAxis} {
+	for _, named := range []func(string) bool{isNumber, isAxis} {
 		if n := len(filter(names, named)); n > 2 && !isQuaternion || n == len(names) {
 			p.rows = slices.DeleteFunc(p.rows, func(i int) bool { return !named(t.names[i]) })
 			t.sortByName(p.rows)

@@ -61,6 +61,7 @@ func TestColumnsAreChosenOrQueried(t *testing.T) {
 		{name: "versions", files: csvFile("a,b,label\n.1,.2,1.0\n.3,.4,1.10\n"), values: []float32{.1, .2, .3, .4}, labels: "1.0|1.10"},
 		{name: "regression", files: csvFile("a,b,target\n.1,.2,1.7\n.3,.4,2.9\n"), values: []float32{.1, .2, .3, .4}},
 		{name: "score beside numbered", files: csvFile("0,1,2,score\n.1,.2,.3,.9\n.4,.5,.6,.8\n"), values: []float32{.1, .2, .3, .4, .5, .6}},
+		{name: "reformatted header", files: csvFile("0.0E+00,1,2,3\n.1,.2,.3,.4\n.5,.6,.7,.8\n"), values: []float32{.1, .2, .3, .4, .5, .6, .7, .8}},
 		{name: "weight beside axes", files: csvFile("x,y,z,mass\n.1,.2,.3,.9\n"), values: []float32{.1, .2, .3}},
 		{name: "labels as index", files: csvFile(",a,b\np,.1,.2\np,.3,.4\n"), values: []float32{.1, .2, .3, .4}, labels: "p|p"},
 		{name: "matrices", files: files{"a.jsonl": `{"x":[[1,2],[3,4]]}`}, says: []string{"--vectors"}},
