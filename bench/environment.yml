@@ -11,5 +11,3 @@ dependencies:
   - pyarrow
   - pillow
   - safetensors
-  - ruff
-  - mypy

@@ -61,8 +61,8 @@ def mnist() -> None:
 
 
 def vectors() -> None:
-    """The two-sample test on 64 principal components of MNIST."""
-    train, held_out = components()
+    """The two-sample test on 64 principal components of Fashion-MNIST. Those of MNIST are too Gaussian."""
+    train, held_out = components("fashion")
     for name, flags in {"class Gaussian": CLASS_GAUSSIAN, "hsdiff, 60 s": ("--time", "60s")}.items():
         generate(train, 300, *flags)
         print(f"  {name}: told apart {told_apart(SAMPLES, held_out):.1%}")

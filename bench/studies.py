@@ -123,11 +123,11 @@ def print_study(name: str, result: dict[str, Any]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("names", nargs="*", choices=list(DATA))
+    parser.add_argument("names", nargs="*", default=list(DATA), help=", ".join(DATA))
     parser.add_argument("--tables", action="store_true")
     args = parser.parse_args()
     for name, study in ORDER:
-        if name in (args.names or DATA):
+        if name in args.names:
             if not args.tables:
                 run(name, study)
             if (path := folder(name) / f"{study}.json").exists():

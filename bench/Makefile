@@ -1,0 +1,23 @@
+# `make bench` in the repository's root runs every timing here; docs/performance.md says what they need.
+MAMBA ?= micromamba
+PYTHON = .env/bin/python
+
+.PHONY: all lint
+all: .env
+	$(PYTHON) vmf.py
+	$(PYTHON) networks.py
+	$(PYTHON) loading.py
+	$(PYTHON) metrics.py
+	$(PYTHON) quality.py
+
+.env: environment.yml
+	$(MAMBA) create --yes --quiet --prefix $(CURDIR)/$@ --file $<
+	touch $@
+
+lint: .work/linters
+	$</bin/ruff check
+	$</bin/ruff format --check
+	$</bin/mypy .
+
+.work/linters:
+	$(MAMBA) create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge --override-channels ruff mypy
