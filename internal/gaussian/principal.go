@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/hyperspherediff/hsdiff/internal/kernel"
 )
@@ -121,21 +120,6 @@ func orthonormalise(rows []float64, dim int, random *rand.Rand) {
 			row[k] = random.NormFloat64()
 		}
 	}
-}
-
-// eigen returns the eigenvalues of a positive semi-definite matrix, greatest first, and its eigenvectors as rows.
-func eigen(matrix []float64, n int) (values []float64, vectors []float32) {
-	var decomposition mat.EigenSym
-	if !decomposition.Factorize(mat.NewSymDense(n, matrix), true) {
-		panic("gaussian: the eigenvalues of a finite covariance did not converge")
-	}
-	for k := n - 1; k >= 0; k-- {
-		values = append(values, max(decomposition.RawValues()[k], 0))
-		for _, value := range mat.Col(nil, k, decomposition.RawQ()) {
-			vectors = append(vectors, float32(value))
-		}
-	}
-	return values, vectors
 }
 
 // shrunk returns the variances drawn toward their mean by the weight of Ledoit and Wolf (2004).
