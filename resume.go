@@ -12,6 +12,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/internal/atomicfile"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
 	"github.com/hyperspherediff/hsdiff/internal/train"
+	"github.com/hyperspherediff/hsdiff/internal/weightfile"
 )
 
 // checkpointPath names the file that holds the unfinished run of a model. It is a model file with the optimiser added.
@@ -24,7 +25,7 @@ func checkOutput(opts TrainOptions) error {
 		return nil
 	}
 	info, err := os.Stat(opts.Output)
-	if err == nil && info.Size() > 0 && filepath.Ext(opts.Output) != ".safetensors" && !IsModel(opts.Output) {
+	if err == nil && info.Size() > 0 && !mayBeModel(opts.Output) {
 		return badinput.Errorf("%s exists and is not a model: give another name, such as model.safetensors", opts.Output)
 	}
 	if opts.Resume || opts.Force {
@@ -38,6 +39,12 @@ func checkOutput(opts TrainOptions) error {
 		return badinput.Errorf("%s exists already: give another name, --resume to train it further, or --force to replace it", opts.Output)
 	}
 	return nil
+}
+
+// mayBeModel is IsModel that also passes a safetensors file too damaged to say what it holds.
+func mayBeModel(path string) bool {
+	_, err := weightfile.ReadMetadata(path)
+	return IsModel(path) || (err != nil && filepath.Ext(path) == ".safetensors")
 }
 
 func trainToFile(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (*Model, error) {
@@ -78,7 +85,10 @@ func trainToFile(ctx context.Context, data *dataset.Dataset, opts TrainOptions) 
 // startingModel returns the run to resume, if one is asked for and there is one, and otherwise a new model.
 func startingModel(data *dataset.Dataset, opts TrainOptions) (*Model, error) {
 	if !opts.Resume {
-		if err := errors.Join(checkOutput(opts), atomicfile.Remove(checkpointPath(opts.Output))); err != nil {
+		if err := checkOutput(opts); err != nil {
+			return nil, err
+		}
+		if err := atomicfile.Remove(checkpointPath(opts.Output)); err != nil {
 			return nil, err
 		}
 		return newModel(data, opts), nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 	"reflect"
 
@@ -107,6 +108,9 @@ func (c embedCommand) Run(j job) error {
 
 // checkOutputs finds a wrong or unwritable output before the long work does.
 func (c embedCommand) checkOutputs() error {
+	if err := cmp.Or(checkNotInput(c.Output, c.Data, c.Labels), checkNotInput(c.SaveExtractor, c.Data, c.Labels)); err != nil {
+		return err
+	}
 	trial, err := dataset.Create(c.Output, dataset.Layout{Dim: 2}, 1, dataset.WriteOptions{Force: c.Force})
 	if err != nil {
 		return err

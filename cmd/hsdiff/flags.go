@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hyperspherediff/hsdiff"
 	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/badinput"
 )
 
 // dataFlags say how to read a data set.
@@ -36,12 +38,26 @@ func (j job) load(path string, opts dataset.Options) (*dataset.Dataset, error) {
 	case <-j.ctx.Done():
 		return nil, j.ctx.Err()
 	case err := <-loaded:
+		if err != nil && isFile(path) && hsdiff.IsModel(path) {
+			return nil, badinput.Errorf("%s is a model, and data is needed in its place: see --help for the order of the files", path)
+		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	j.say("Read %s: %s (%v).", path, data.Summary(), data.Source)
 	return data, nil
+}
+
+// checkNotInput refuses an output that is one of the inputs, which even --force should not destroy.
+func checkNotInput(output string, inputs ...string) error {
+	written, _ := os.Stat(output) // a missing file is the same as no other
+	for _, input := range inputs {
+		if read, err := os.Stat(input); err == nil && os.SameFile(written, read) {
+			return badinput.Errorf("%s is also an input of this command: give the output another name", output)
+		}
+	}
+	return nil
 }
 
 // positive is a number whose flag refuses zero, which the library would take to mean "not given".

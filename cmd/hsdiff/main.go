@@ -49,6 +49,8 @@ type globalFlags struct {
 	Device  string `enum:"auto,cpu" default:"auto" help:"Where the networks run: ${enum}."`
 	Threads int    `placeholder:"N" help:"Use at most this many cores. The default is all."`
 	Quiet   bool   `short:"q" help:"Print no progress and no messages, only results and errors."`
+
+	Version kong.VersionFlag `help:"Print the version."`
 }
 
 // job is what every command is given.
@@ -67,9 +69,13 @@ func main() {
 func run(args []string) error {
 	started := time.Now()
 	var line commandLine
-	parser := kong.Must(&line, kong.Name("hsdiff"), kong.Description(description), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
-	if len(args) == 0 {
+	parser := kong.Must(&line, kong.Name("hsdiff"), kong.Description(description), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"version": version()})
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
+	case args[0] == "help" || args[0] == "version":
+		args = append(args[1:], "--"+args[0])
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
@@ -79,7 +85,7 @@ func run(args []string) error {
 		return badinput.Errorf("--threads %d is out of range: give 1 or more", line.Threads)
 	}
 	if line.Threads > 0 {
-		runtime.GOMAXPROCS(line.Threads)
+		runtime.GOMAXPROCS(min(line.Threads, runtime.GOMAXPROCS(0)))
 	}
 	// The first signal lets the command save its work; a second one ends it at once.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -87,6 +93,14 @@ func run(args []string) error {
 	j := job{ctx, started, newConsole(line.Quiet)}
 	defer j.endProgress()
 	return command.Run(j)
+}
+
+func version() string {
+	release := "(unknown)"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		release = build.Main.Version
+	}
+	return fmt.Sprintf("hsdiff %s, model format %d", release, hsdiff.FormatVersion)
 }
 
 // report prints an error and returns the exit status for it.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -14,7 +15,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/atomicfile"
+	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/synthetic"
+	"github.com/hyperspherediff/hsdiff/internal/weightfile"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"hsdiff": main}) }
@@ -48,6 +52,11 @@ func gendata(ts *testscript.TestScript, _ bool, args []string) {
 		data = synthetic.Images(random, 8, 8, 1, counts...)
 	}
 	data.Classes = []string{"a", "b", "c"}
+	if filepath.Ext(args[1]) == ".safetensors" {
+		arrays := network.Weights{"x": {Dims: []int{data.Len(), data.Dim}, Values: data.Vectors}}
+		ts.Check(atomicfile.Write(ts.MkAbs(args[1]), func(w io.Writer) error { return weightfile.Write(w, arrays, nil) }))
+		return
+	}
 	ts.Check(dataset.Save(ts.MkAbs(args[1]), data, dataset.WriteOptions{}))
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hyperspherediff/hsdiff"
 	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/badinput"
 )
 
 type trainCommand struct {
@@ -60,6 +61,9 @@ Example:
 }
 
 func (c trainCommand) Run(j job) error {
+	if c.Output == "" { // which the library would take to mean that no file is wanted
+		return badinput.Errorf("the model has no name: give one with -o, such as model.safetensors")
+	}
 	opts := c.trainFlags.options(j)
 	opts.Output, opts.Resume, opts.Force = c.Output, c.Resume, c.Force
 	if err := opts.Validate(); err != nil {
