@@ -49,7 +49,8 @@ type Options struct {
 // and the report to the folder.
 func Run(ctx context.Context, folder string, opts Options) (*hsdiff.Evaluation, error) {
 	started := time.Now()
-	for _, name := range []string{ReportFile, GridFile} {
+	// Train would refuse the last two as well, but would advise --resume, which the demo lacks.
+	for _, name := range []string{ReportFile, GridFile, ModelFile, ModelFile + ".checkpoint"} {
 		if err := atomicfile.CheckNew(filepath.Join(folder, name), opts.Force); err != nil {
 			return nil, err
 		}

@@ -14,6 +14,8 @@ const (
 	barInterval  = 100 * time.Millisecond
 	lineInterval = 5 * time.Second
 	barUnits     = 1000
+	// barMargin is the columns that the percentage and the narrowest bar take.
+	barMargin = 13
 )
 
 // console writes messages and progress to standard error: a bar on a terminal, and plain lines otherwise.
@@ -76,6 +78,9 @@ func (c *console) progress(name string, count int, units string, done float64, d
 	if t.bar == nil {
 		t.bar = progressbar.NewOptions(barUnits, progressbar.OptionSetWriter(c.out), progressbar.OptionSetWidth(12),
 			progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
+	}
+	if columns, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && columns > barMargin {
+		text = text[:min(len(text), columns-barMargin)] // a line that wraps cannot be redrawn
 	}
 	t.bar.Describe(text)
 	_ = t.bar.Set(min(int(done*barUnits), barUnits-1)) // a failed write to standard error has nowhere to be reported

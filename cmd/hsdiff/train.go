@@ -94,6 +94,8 @@ func describeTraining(info hsdiff.Info) string {
 	}
 	text := fmt.Sprintf("%d steps, held-out loss %.4f", info.Steps, info.Kept.HeldOut)
 	switch {
+	case info.Steps == 0:
+		return text + "; the run ended before its first step, so the model is a Gaussian around each class"
 	case info.Kept.Step == 0:
 		return text + "; the network did not improve on a Gaussian around each class, so the model is that Gaussian"
 	case info.Kept.Step < info.Steps:
