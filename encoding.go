@@ -18,6 +18,8 @@ const (
 	sameLengthSpread = 0.005
 	// flatImageLength stands in for the length of an image that is the mean colour all over.
 	flatImageLength = 0.5
+	// A sample is at most this many times longer than the longest training row, or shorter than the shortest.
+	lengthMargin = 2
 )
 
 // lengthRule says what a process does with the length of a row.
@@ -40,6 +42,9 @@ type encoding struct {
 	LengthGain float64 `json:"length_gain,omitempty"`
 	// LengthSpread is the variance of log lengths over all classes divided by that within one.
 	LengthSpread float64 `json:"length_spread,omitempty"`
+	// Shortest and Longest bound the length of a hybrid sample, since the tails of a log-normal law are wild.
+	Shortest float64 `json:"shortest,omitempty"`
+	Longest  float64 `json:"longest,omitempty"`
 	// Unit is the root mean square length, by which rows are divided under the rule rawLength.
 	Unit float64 `json:"unit,omitempty"`
 }
@@ -140,6 +145,7 @@ func (e *encoding) fitLogLengths(logs [][]float64, all []float64, scale float64)
 	}
 	within = max(within, 1e-6*total, 1e-10) // classes may each have one exact length
 	e.LengthGain, e.LengthSpread = scale/math.Sqrt(within), max(total/within, 1)
+	e.Shortest, e.Longest = math.Exp(floats.Min(all))/lengthMargin, math.Exp(floats.Max(all))*lengthMargin
 }
 
 func (e encoding) lengthCoordinate(length float64) float64 {
@@ -169,7 +175,7 @@ func (e encoding) logJacobian(length float64, dim int) float64 {
 // scale returns what turns the coordinates of a row of the process into the data's units.
 func (e encoding) scale(row []float64, class int) float64 {
 	if e.hasLength() {
-		return e.Lengths[len(e.Lengths)-1] * math.Exp(row[len(row)-1]/e.LengthGain)
+		return min(max(e.Lengths[len(e.Lengths)-1]*math.Exp(row[len(row)-1]/e.LengthGain), e.Shortest), e.Longest)
 	}
 	return cmp.Or(e.Unit, e.Lengths[class])
 }

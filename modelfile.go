@@ -146,7 +146,7 @@ func (m *Model) validateRecord() error {
 	case len(e.Offsets) != r.Layout.Channels || len(e.Lengths) != m.classes()+1 || slices.Min(e.Lengths) <= 0 ||
 		slices.Max(e.Lengths) > math.MaxFloat32*float64(r.Layout.Dim) ||
 		e.hasLength() != (p.lengths == logLength) || (e.Unit != 0) != (p.lengths == rawLength) || e.Unit < 0 ||
-		e.hasLength() != (e.LengthSpread > 0):
+		e.hasLength() != (e.LengthSpread > 0 && e.Shortest > 0 && e.Longest > e.Shortest):
 		return errors.New("the lengths do not fit the classes and the process")
 	case len(r.Data.Counts) != len(r.Layout.Classes) || !slices.IsSorted(held) ||
 		(len(held) > 0 && (held[0] < 0 || held[len(held)-1] >= r.Data.Rows || len(held) >= r.Data.Rows)):

@@ -21,9 +21,9 @@ const (
 )
 
 var presets = map[string]func(dataset.Layout) settings{
-	"small":     sizes{mlpWidth: 256, mlpBlocks: 3, unetWidth: 32, unetBlocks: 1}.settings,
-	"medium":    sizes{mlpWidth: 384, mlpBlocks: 4, unetWidth: 48, unetBlocks: 1}.settings,
-	"large":     sizes{mlpWidth: 768, mlpBlocks: 6, unetWidth: 64, unetBlocks: 2}.settings,
+	"small":     sizes{mlpWidth: 256, mlpBlocks: 3, unetWidth: 32, unetBlocks: 1, imageBatch: 32, imageNoise: noiseLaw{0.8, 1.3}}.settings,
+	"medium":    sizes{mlpWidth: 384, mlpBlocks: 4, unetWidth: 48, unetBlocks: 1, imageBatch: 48, imageNoise: noiseLaw{1.4, 1.2}}.settings,
+	"large":     sizes{mlpWidth: 768, mlpBlocks: 6, unetWidth: 64, unetBlocks: 2, imageBatch: 48, imageNoise: noiseLaw{1.4, 1.2}}.settings,
 	paperPreset: paperSettings,
 }
 
@@ -54,6 +54,9 @@ func (o TrainOptions) preset() string {
 type sizes struct {
 	mlpWidth, mlpBlocks   int
 	unetWidth, unetBlocks int
+	imageBatch            int
+	// High noise teaches an image's layout and low noise its texture, of which a longer run sees enough anyway.
+	imageNoise noiseLaw
 }
 
 func (p sizes) settings(layout dataset.Layout) settings {
@@ -76,12 +79,13 @@ func (p sizes) settings(layout dataset.Layout) settings {
 	if side > 32 {
 		shape.Widths = append(shape.Widths, 2*p.unetWidth)
 	}
-	return settings{Shape: shape, BatchSize: 32, Optimiser: train.Optimiser{Adam: 4e-3, Muon: 0.012}, Noise: noiseLaw{Mean: 0.8, Spread: 1.3}}
+	slower := 32 / float64(p.unetWidth)
+	return settings{Shape: shape, BatchSize: p.imageBatch, Optimiser: train.Optimiser{Adam: 4e-3 * slower, Muon: 0.012 * slower}, Noise: p.imageNoise}
 }
 
 // paperSettings are those of App. H. It gives no widths, so the U-Net has those usual for 32×32 images (Ho et al. 2020).
 func paperSettings(layout dataset.Layout) settings {
-	s := sizes{mlpWidth: 1024, mlpBlocks: 8}.settings(layout)
+	s := sizes{mlpWidth: 1024, mlpBlocks: 8, imageNoise: noiseLaw{0.8, 1.3}}.settings(layout)
 	if layout.IsImages() {
 		s.Shape = network.Shape{Widths: []int{128, 256, 256, 256}, Blocks: 2, Patch: 1, Attention: 16}
 	}

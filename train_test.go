@@ -132,6 +132,20 @@ func TestLengthsFollowTheProcess(t *testing.T) {
 	}
 }
 
+func TestLengthsStayNearThoseOfTheData(t *testing.T) {
+	data, random := synthetic.Vectors(generator(3), 8, 200), generator(4)
+	for row := range data.Len() {
+		length := float32(math.Pow(10, 60*random.Float64()-30))
+		for i := range data.Dim {
+			data.Vector(row)[i] *= length
+		}
+	}
+	got, seen := mustSample(t, mustTrain(t, data, TrainOptions{Steps: 1}), SampleOptions{Total: 300}).Lengths(), data.Lengths()
+	if got.Min < seen.Min/2.01 || got.Max > 2.01*seen.Max || got.Max < seen.Max/100 {
+		t.Errorf("samples have lengths %+v, and the data %+v", got, seen)
+	}
+}
+
 func TestOneSeedGivesOneResultOnAnyNumberOfThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	backend, _ := device.CPU()

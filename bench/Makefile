@@ -7,6 +7,7 @@ all: .env
 	$(PYTHON) vmf.py
 	$(PYTHON) networks.py
 	$(PYTHON) loading.py
+	$(PYTHON) scaling.py
 	$(PYTHON) metrics.py
 	$(PYTHON) quality.py
 

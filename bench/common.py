@@ -3,6 +3,7 @@
 import gzip
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -28,6 +29,19 @@ def hsdiff(*args: object) -> tuple[str, float]:
     start = time.perf_counter()
     done = subprocess.run([str(HSDIFF), *map(str, args)], check=True, stdout=subprocess.PIPE, text=True)
     return done.stdout, time.perf_counter() - start
+
+
+def process_seconds(*command: object) -> float:
+    start = time.perf_counter()
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def peak_megabytes(*command: object) -> float:
+    """A child inherits the peak of the process that forks it, so a small one stands between."""
+    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL);"
+    script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    return float(subprocess.check_output([sys.executable, "-c", script, *map(str, command)])) / 1024
 
 
 def images(name: str, split: str) -> tuple[np.ndarray, np.ndarray]:

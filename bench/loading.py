@@ -136,12 +136,12 @@ def seconds(load: Callable[[], object]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", choices=CASES)
+    parser.add_argument("cases", nargs="*", default=CASES, help=", ".join(CASES))
     parser.add_argument("--scale", type=float, default=1)
     args = parser.parse_args()
     build_driver()
     print(f"{'file':16} {'rows':>8} {'hsdiff s':>9}  {'peer':25} {'peer s':>7} {'speed-up':>8}")
-    for name in args.cases or CASES:
+    for name in args.cases:
         make, rows = CASES[name]
         rows = int(rows * args.scale)
         shutil.rmtree(SCRATCH, ignore_errors=True)

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-from common import HSDIFF, ROOT, WORK
+from common import HSDIFF, ROOT, WORK, peak_megabytes, process_seconds
 
 os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(WORK / "inductor"))
 
@@ -42,19 +42,6 @@ def write_data(dims: list[int], path: Path) -> None:
         np.savez(path, x=x / np.linalg.norm(x, axis=1, keepdims=True), y=y)
     else:
         np.savez(path, x=(128 + 40 * x).clip(0, 255).astype(np.uint8), y=y)
-
-
-def process_seconds(*command: object) -> float:
-    start = time.perf_counter()
-    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
-
-
-def peak_megabytes(*command: object) -> float:
-    """A child inherits the peak of the process that forks it, so a small one stands between."""
-    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL);"
-    script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    return float(subprocess.check_output([sys.executable, "-c", script, *map(str, command)])) / 1024
 
 
 def median_seconds(call: Callable[[], object]) -> float:

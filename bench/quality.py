@@ -46,7 +46,9 @@ def fashion() -> None:
         "real images": (real[0][: len(x)], real[1][: len(x)]),
     }.items():
         distance = frechet(reference, judge.features(rows))
-        print(f"  {name}: Fréchet distance {distance:.1f}, in their class {judge.accuracy(rows, classes):.1%}")
+        print(
+            f"  {name}: Fréchet distance {distance:.1f}, in their class {judge.accuracy(rows, classes):.1%}"
+        )
     ours = len(x) / seconds
     print(f"  images a second: hsdiff {ours:.0f}, DDPM {theirs:.1f}, ratio {ours / theirs:.0f}")
 
@@ -71,7 +73,9 @@ def vectors() -> None:
 def small_sets() -> dict[str, tuple[np.ndarray, np.ndarray]]:
     faces = np.load(data_dir() / "embeddings" / "faces128" / "faces.npz")
     sets = {"faces128": (faces["embeddings"], faces["labels"])}
-    stems = [data_dir() / "embeddings" / "intents384" / f"extended_{s}" for s in ("train", "validation", "test")]
+    stems = [
+        data_dir() / "embeddings" / "intents384" / f"extended_{s}" for s in ("train", "validation", "test")
+    ]
     sets["intents384"] = (
         np.concatenate([np.load(f"{stem}_embeddings.npy") for stem in stems]),
         np.concatenate([pd.read_csv(f"{stem}.csv")["label"].to_numpy(str) for stem in stems]),
@@ -88,8 +92,10 @@ def small() -> None:
         train, test = WORK / "small-train.npz", WORK / "small-test.npz"
         np.savez(train, x=x[kept], y=y[kept])
         np.savez(test, x=x[aside], y=y[aside])
-        print(f" {name}: real rows have cosine {np.median((x[aside] @ x[kept].T).max(1)):.3f} to the nearest row")
-        for label, flags in {"class Gaussian": CLASS_GAUSSIAN, "default": ()}.items():
+        print(
+            f" {name}: real rows have cosine {np.median((x[aside] @ x[kept].T).max(1)):.3f} to the nearest row"
+        )
+        for label, flags in {"class Gaussian": CLASS_GAUSSIAN, "hsdiff, 30 s": ("--time", "30s")}.items():
             samples, classes, _ = generate(train, 3000 // len(np.unique(y)), *flags)
             alike = np.concatenate([samples[classes == c][: 4 * (y[aside] == c).sum()] for c in np.unique(y)])
             print(

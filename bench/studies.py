@@ -99,24 +99,24 @@ def print_study(name: str, result: dict[str, Any]) -> None:
             if key in COLUMNS
         }
 
-    def differences(figures: dict[str, Any]) -> dict[str, str]:
-        return {
-            key: cell(d["mean"], d["margin"], d["beyond_noise"], decimals[key], "+")
-            for key, d in figures.items()
-            if key in COLUMNS
-        }
+    def differences(figures: dict[str, Any]) -> str:
+        found = [
+            f"{title} {cell(figures[key]['mean'], figures[key]['margin'], False, decimals[key], '+')}"
+            for key, title in COLUMNS.items()
+            if key in figures and figures[key]["beyond_noise"]
+        ]
+        return ", ".join(found) or "none"
 
     print(f"### {name}: {result['study']}\n")
     print(
         f"{result['data']}; {len(result['seeds'])} seeds; {result['budget']} a model; {result['samples']} "
-        f"samples an arm, of which the Fréchet distance takes {result['matched_rows']}. "
-        "Mean ± standard deviation; bold differs from held-out real rows beyond noise.\n"
+        f"samples an arm, of which the Fréchet distance takes {result['matched_rows']}.\n"
     )
     print_table("Model / sampler × steps", [(a["name"], estimates(a["figures"])) for a in result["arms"]])
-    print_table(
-        "Difference ± 95% margin; bold is beyond noise",
-        [(f"{c['a']}, less {c['b']}", differences(c["differences"])) for c in result["contrasts"]],
-    )
+    print("Differences beyond noise, ± their 95% margin:\n")
+    for contrast in result["contrasts"]:
+        print(f"- {contrast['a']}, less {contrast['b']}: {differences(contrast['differences'])}")
+    print()
     for line in result["answers"] + result["notes"]:
         print(line, end="\n\n", flush=True)
 

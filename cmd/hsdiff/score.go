@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -78,7 +79,7 @@ func (c scoreCommand) createOutput() (*atomicfile.File, error) {
 	if !strings.EqualFold(filepath.Ext(c.Output), ".csv") {
 		return nil, badinput.Errorf("scores are written as CSV: give a name that ends in .csv, not %s", c.Output)
 	}
-	if err := atomicfile.CheckNew(c.Output, c.Force); err != nil {
+	if err := cmp.Or(checkNotInput(c.Output, c.Data, c.Labels), atomicfile.CheckNew(c.Output, c.Force)); err != nil {
 		return nil, err
 	}
 	return atomicfile.Create(c.Output)
