@@ -64,7 +64,7 @@ func (p sizes) settings(layout dataset.Layout) settings {
 		return settings{
 			Shape:     network.Shape{Widths: []int{p.mlpWidth}, Blocks: p.mlpBlocks, Context: 64},
 			BatchSize: 256,
-			Optimiser: train.Optimiser{Adam: 0.75 / float64(p.mlpWidth)},
+			Optimiser: train.Optimiser{Adam: 0.384 / float64(p.mlpWidth)}, // twice this can stall on clumped data
 			Noise:     noiseLaw{Mean: 0.2, Spread: 1.3},
 		}
 	}

@@ -1,4 +1,4 @@
-"""Writes demo/fashion.png from Debian's dataset-fashion-mnist: the first 400 training images of each class."""
+"""Writes demo/fashion.png: the first 400 training images of each class in Debian's dataset-fashion-mnist."""
 
 import numpy as np
 from PIL import Image

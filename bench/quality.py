@@ -1,4 +1,4 @@
-"""How good the samples are after a fixed time, with default settings. Name the studies to run, or none for all."""
+"""How good the samples are after a fixed time, with default settings. Name studies to run only those."""
 
 import json
 import sys
@@ -84,7 +84,7 @@ def small_sets() -> dict[str, tuple[np.ndarray, np.ndarray]]:
 
 
 def small() -> None:
-    """Small sets, where a network can memorise: the default against the class Gaussian, on a fifth kept aside."""
+    """Small sets, where a network can memorise: hsdiff against the class Gaussian, on a fifth kept aside."""
     for name, (x, y) in small_sets().items():
         x = x / np.linalg.norm(x, axis=1, keepdims=True)
         aside = np.concatenate([np.flatnonzero(y == label)[2::5] for label in np.unique(y)])
@@ -92,9 +92,7 @@ def small() -> None:
         train, test = WORK / "small-train.npz", WORK / "small-test.npz"
         np.savez(train, x=x[kept], y=y[kept])
         np.savez(test, x=x[aside], y=y[aside])
-        print(
-            f" {name}: real rows have cosine {np.median((x[aside] @ x[kept].T).max(1)):.3f} to the nearest row"
-        )
+        print(f" {name}: real rows, nearest row {np.median((x[aside] @ x[kept].T).max(1)):.3f}")
         for label, flags in {"class Gaussian": CLASS_GAUSSIAN, "hsdiff, 30 s": ("--time", "30s")}.items():
             samples, classes, _ = generate(train, 3000 // len(np.unique(y)), *flags)
             alike = np.concatenate([samples[classes == c][: 4 * (y[aside] == c).sum()] for c in np.unique(y)])

@@ -31,9 +31,7 @@ def main() -> None:
         write_data(rows)
         seconds, peak = measure("train", DATA, "--labels", LABELS, "-o", MODEL, "--steps", STEPS)
         size = DATA.stat().st_size / 1e6
-        print(
-            f"train, {rows} rows ({size:.0f} MB): {seconds:.1f} s, {peak:.0f} MB, {peak / size:.2f} of the data"
-        )
+        print(f"train, {rows} rows ({size:.0f} MB): {seconds:.1f} s, {peak:.0f} MB, {peak / size:.2f} times")
     DATA.unlink()
     for rows in (2_000, 20_000):
         seconds, peak = measure("sample", MODEL, "-o", SAMPLES, "-n", rows)

@@ -27,7 +27,7 @@ def components(name: str = "mnist", dim: int = 64, rows: int = 20_000) -> tuple[
 
 
 def told_apart(generated: Path, held_out: Path) -> float:
-    """How often boosted trees tell up to 3,000 rows of each file apart, with equal class counts. Chance is 0.5."""
+    """How often boosted trees tell up to 3,000 rows of each file apart, with equal class counts."""
     ours, real = np.load(generated), np.load(held_out)
     classes, rng = np.unique(real["y"]), np.random.default_rng(0)
     sides: tuple[list[np.ndarray], list[np.ndarray]] = ([], [])

@@ -38,7 +38,8 @@ func TestOrthogonaliseMatchesTheIterationOnSingularValues(t *testing.T) {
 		for i, s := range values {
 			s /= mat.Norm(&x, 2)
 			for range 5 {
-				s = 3.4445*s - 4.7750*math.Pow(s, 3) + 2.0315*math.Pow(s, 5)
+				square := s * s
+				s *= 3.4445 - 4.7750*square + 2.0315*square*square
 			}
 			values[i] = s * math.Sqrt(max(1, float64(c.columns)/float64(c.rows)))
 		}
