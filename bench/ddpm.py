@@ -11,6 +11,8 @@ from common import WORK, images
 
 BATCH = 32
 DDIM_STEPS = 50
+# With diffusers' defaults, a linear schedule and a network that predicts the noise, so short a run gives mostly noise.
+NOISE = {"beta_schedule": "squaredcos_cap_v2", "prediction_type": "v_prediction", "timestep_spacing": "trailing"}
 
 
 def network() -> UNet2DModel:
@@ -31,7 +33,7 @@ def train(x: np.ndarray, y: np.ndarray, seconds: float) -> tuple[Mapping[str, to
     """Returns the averaged weights and the steps run."""
     torch.manual_seed(0)
     data, labels = torch.from_numpy(x).permute(0, 3, 1, 2), torch.from_numpy(y)
-    net, scheduler = network(), DDPMScheduler()
+    net, scheduler = network(), DDPMScheduler(**NOISE)
     optimiser = torch.optim.AdamW(net.parameters(), 1e-3, fused=True)
     average = EMAModel(net.parameters(), use_ema_warmup=True, power=0.75, foreach=True)
     start, steps = time.perf_counter(), 0
@@ -41,7 +43,7 @@ def train(x: np.ndarray, y: np.ndarray, seconds: float) -> tuple[Mapping[str, to
         noise, t = torch.randn_like(clean), torch.randint(1000, (BATCH,))
         predicted = net(scheduler.add_noise(clean, noise, t), t, labels[rows]).sample
         optimiser.zero_grad()
-        torch.nn.functional.mse_loss(predicted, noise).backward()
+        torch.nn.functional.mse_loss(predicted, scheduler.get_velocity(clean, noise, t)).backward()
         optimiser.step()
         average.step(net.parameters())
         steps += 1
@@ -50,7 +52,7 @@ def train(x: np.ndarray, y: np.ndarray, seconds: float) -> tuple[Mapping[str, to
 
 
 def sample(weights: Mapping[str, torch.Tensor], labels: np.ndarray) -> np.ndarray:
-    net, scheduler = network().eval(), DDIMScheduler()
+    net, scheduler = network().eval(), DDIMScheduler(**NOISE)
     net.load_state_dict(weights)
     scheduler.set_timesteps(DDIM_STEPS)
     batches = []
