@@ -32,8 +32,9 @@ func (c *clock) left(reserve time.Duration) time.Duration {
 }
 
 func (c *clock) finished(step int, reserve time.Duration) bool {
-	if c.run.Budget.Steps > 0 {
-		return step >= c.run.Budget.Steps
+	budget := c.run.Budget
+	if budget.Steps > 0 && (step >= budget.Steps || budget.Time == 0) {
+		return step >= budget.Steps
 	}
 	return c.left(reserve) <= c.stepTime
 }
@@ -43,9 +44,12 @@ func (c *clock) progress(step int, reserve time.Duration) (schedule, call float6
 	run := c.run
 	if steps := run.Budget.Steps; steps > 0 {
 		share := float64(step-run.FromStep) / float64(steps-run.FromStep)
-		return run.FromDone + (1-run.FromDone)*share, float64(step-c.firstStep) / float64(steps-c.firstStep)
+		schedule, call = run.FromDone+(1-run.FromDone)*share, float64(step-c.firstStep)/float64(steps-c.firstStep)
 	}
-	used := time.Since(c.began)
-	call = float64(used) / float64(used+max(c.left(reserve), 1))
-	return run.Done + (1-run.Done)*call, call
+	if run.Budget.Time > 0 {
+		used := time.Since(c.began)
+		share := float64(used) / float64(used+max(c.left(reserve), 1))
+		schedule, call = max(schedule, run.Done+(1-run.Done)*share), max(call, share)
+	}
+	return schedule, call
 }

@@ -46,7 +46,7 @@ type Run struct {
 	LossSum float64 `json:"loss_sum"`
 }
 
-// Budget ends a run at a step or, if Steps is zero, after a time.
+// Budget ends a run at a step or after a time: whichever comes first, if both are set.
 type Budget struct {
 	Steps int           `json:"steps,omitempty"`
 	Time  time.Duration `json:"time,omitempty"`
