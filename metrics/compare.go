@@ -93,11 +93,12 @@ func Compare(ctx context.Context, reals, generated *dataset.Dataset, options Opt
 	if err := c.placeInCones(unseen); err != nil {
 		return nil, err
 	}
+	c.scoreInvented()
 	c.score(everySample, whole)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	c.judge()
+	c.judge(options.Unseen != nil)
 	c.annotate(heldOut != nil, whole.Labels != nil || generated.Labels != nil)
 	result := c.Result // a copy, so that the work can be freed
 	result.GeneratedRows, result.HoldoutRows = c.generated.rows, c.holdout.rows

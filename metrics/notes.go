@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -10,10 +11,18 @@ func (c *comparison) note(format string, args ...any) {
 	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
 }
 
+func (c *comparison) uncalibrated(figures ...string) {
+	for _, figure := range figures {
+		if !slices.Contains(c.Uncalibrated, figure) {
+			c.Uncalibrated = append(c.Uncalibrated, figure)
+		}
+	}
+}
+
 // annotate says what limits the figures.
 func (c *comparison) annotate(split, someLabels bool) {
 	if split {
-		c.Uncalibrated = []string{"copies", "frechet", "kid", "precision", "recall", "density", "coverage"}
+		c.uncalibrated("copies", "frechet", "kid", "precision", "recall", "density", "coverage")
 		c.note("No held-out data was given, so some of the real rows stand in for it. If the generator trained on them, " +
 			"they cannot calibrate copies, and samples that memorise can beat them in Fréchet distance, KID, precision, recall, density and coverage.")
 	}

@@ -102,6 +102,8 @@ type Result struct {
 	Holdout   Scores `json:"holdout"`
 	// AllRows is measured on every generated row, as papers do. It has no held-out value to stand beside.
 	AllRows Sized `json:"all_rows"`
+	// Invented is nil unless none of the samples' labels is a real class.
+	Invented *Invented `json:"invented,omitempty"`
 
 	// Findings are the faults that exceed sampling noise, gravest first. The samples pass if there are none.
 	Findings []Finding `json:"findings"`
@@ -122,6 +124,7 @@ type Result struct {
 	// Labelled is false if all rows were treated as one class.
 	Labelled bool `json:"labelled"`
 	// MissingClasses have real rows but no samples; UnknownClasses have samples but no real rows.
+	// None is missing among invented classes.
 	MissingClasses []string `json:"missing_classes"`
 	UnknownClasses []string `json:"unknown_classes"`
 	Classes        []Class  `json:"classes"`

@@ -25,6 +25,10 @@ const (
 	Shifted      Fault = "shifted"
 	MissingClass Fault = "missing_class"
 	UnknownClass Fault = "unknown_class"
+	// Only invented classes can have these.
+	Lookalike    Fault = "lookalike"
+	Inconsistent Fault = "inconsistent"
+	Crowded      Fault = "crowded"
 )
 
 // A Finding is a fault that is both beyond sampling noise and large enough to matter.
@@ -51,12 +55,16 @@ func (r *Result) Summary() string {
 
 func opposite(m measure) measure { return func(r *Row) float64 { return 1 - m(r) } }
 
-func (c *comparison) judge() {
+func (c *comparison) judge(trainedFeatures bool) {
 	c.judgeShare(Copied, "copies", test{measure: isCopy, least: max(0.01, float64(c.Holdout.Copies)/2), peers: c.peers, anyClass: true},
 		"copy a training row")
 	c.judgeShare(Repeated, "repeats", test{measure: isRepeat, least: max(0.02, float64(c.Holdout.Repeats)/2), anyClass: true},
 		"repeat another sample")
-	c.judgeShare(Unrealistic, "precision", test{measure: opposite(isPrecise), least: 0.05}, "lie far from any real row")
+	if c.Invented != nil {
+		c.judgeInvented(trainedFeatures)
+		return
+	}
+	c.judgePrecision()
 	c.judgeShare(Mislabelled, "accuracy", test{measure: opposite(isCorrect), least: 0.03}, "look more like another class than their own")
 	c.judgeDifficulty()
 	c.judgeLengths()
@@ -88,6 +96,10 @@ func (c *comparison) judgeShare(fault Fault, figure string, t test, predicate st
 	}
 	c.find(fault, figure, found.classes, "%s of samples%s %s (held-out rows: %s).", percent(found.samples), where, predicate, percent(found.heldOut))
 	return true
+}
+
+func (c *comparison) judgePrecision() {
+	c.judgeShare(Unrealistic, "precision", test{measure: opposite(isPrecise), least: 0.05}, "lie far from any real row")
 }
 
 func (c *comparison) judgeDifficulty() {

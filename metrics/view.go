@@ -22,12 +22,16 @@ const (
 
 // shuffled views all the rows in the order of their SplitMix64 hashes, which any language can reproduce.
 func shuffled(data *dataset.Dataset, shuffle uint64) view {
-	rows := make([]int, data.Len())
+	return view{data, hashOrder(data.Len(), shuffle)}
+}
+
+func hashOrder(count int, shuffle uint64) []int {
+	rows := make([]int, count)
 	for i := range rows {
 		rows[i] = i
 	}
 	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(splitMix(shuffle+uint64(a)), splitMix(shuffle+uint64(b))) })
-	return view{data, rows}
+	return rows
 }
 
 func splitMix(i uint64) uint64 {

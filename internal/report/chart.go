@@ -73,7 +73,7 @@ func histogram(title string, generated, heldOut []float64, x span, ticks int) *c
 	return c
 }
 
-func valuesOf(rows []metrics.Row, value func(metrics.Row) float64) (values []float64) {
+func valuesOf[Row any](rows []Row, value func(Row) float64) (values []float64) {
 	for _, row := range rows {
 		if v := value(row); !math.IsNaN(v) {
 			values = append(values, v)

@@ -21,6 +21,9 @@ type classRow struct {
 }
 
 func (e *Evaluation) classTable(order []int) classTable {
+	if e.Invented != nil {
+		return e.inventedTable()
+	}
 	columns := slices.DeleteFunc(e.metrics(), func(m metric) bool {
 		return slices.Contains([]string{"kid", "density", "hcr", "repeats"}, m.key)
 	})

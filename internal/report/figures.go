@@ -88,7 +88,8 @@ func (e *Evaluation) metrics() []metric {
 	}
 	isUnit := func(s scores) bool { return math.Abs(float64(s.MeanLength)-1)+float64(s.LengthSpread) < 5e-4 }
 	return slices.DeleteFunc(all, func(m metric) bool {
-		return m.key == "accuracy" && !e.Labelled || m.key == "mean_length" && isUnit(&e.Generated) && isUnit(&e.Holdout)
+		needsRealClass := slices.Contains([]string{"hds", "hcr", "hcr95", "mean_cosine", "accuracy"}, m.key)
+		return needsRealClass && e.Invented != nil || m.key == "accuracy" && !e.Labelled || m.key == "mean_length" && isUnit(&e.Generated) && isUnit(&e.Holdout)
 	})
 }
 
@@ -105,6 +106,17 @@ type reading struct {
 	Value, Spread string
 	// Bar is a percentage of the bar's width.
 	Bar float64
+}
+
+func (m metric) reading(value, spread metrics.Figure, full float64) reading {
+	r := reading{Value: m.format(value)}
+	if spread.Known() {
+		r.Spread = m.format(spread)
+	}
+	if value.Known() && value > 0 {
+		r.Bar = math.Round(1000*float64(value)/full) / 10
+	}
+	return r
 }
 
 func (r reading) String() string {
@@ -126,14 +138,10 @@ func (e *Evaluation) figures() (figures []figure) {
 			}
 		}
 		read := func(s *metrics.Scores) reading {
-			r := reading{Value: m.format(m.value(s))}
-			if m.spread != nil && m.spread(s).Known() {
-				r.Spread = m.format(m.spread(s))
+			if m.spread == nil {
+				return m.reading(m.value(s), metrics.Figure(math.NaN()), full)
 			}
-			if m.value(s).Known() && m.value(s) > 0 {
-				r.Bar = math.Round(1000*float64(m.value(s))/full) / 10
-			}
-			return r
+			return m.reading(m.value(s), m.spread(s), full)
 		}
 		figures = append(figures, figure{
 			metric: m, Generated: read(&e.Generated), Holdout: read(&e.Holdout),
@@ -165,9 +173,24 @@ func (e *Evaluation) Basis() []string {
 // WriteText writes the table, the notes and last the verdict, where a terminal leaves it in sight.
 func (e *Evaluation) WriteText(w io.Writer) error {
 	var text strings.Builder
+	basis := e.Basis()
+	writeFigures(&text, "generated", "held-out", e.figures())
+	if e.Invented != nil {
+		writeFigures(&text, "invented", "real classes", e.inventedFigures())
+		basis = append(basis, e.InventedBasis())
+	}
+	fmt.Fprintf(&text, "%s\n\n%s\n", strings.Join(append(basis, e.Notes...), "\n"), e.Summary())
+	for _, finding := range e.Findings {
+		fmt.Fprintf(&text, "  - %s\n", finding.Text)
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func writeFigures(text *strings.Builder, left, right string, figures []figure) {
 	const line = "%1s %-16s %20s %20s%s\n"
-	fmt.Fprintf(&text, line, "", "", "generated", "held-out", "")
-	for _, f := range e.figures() {
+	fmt.Fprintf(text, line, "", "", left, right, "")
+	for _, f := range figures {
 		mark, remark := "", ""
 		if f.AtFault {
 			mark = "!"
@@ -175,12 +198,7 @@ func (e *Evaluation) WriteText(w io.Writer) error {
 		if f.Uncalibrated {
 			remark = "  (not calibrated)"
 		}
-		fmt.Fprintf(&text, line, mark, f.Name, f.Generated, f.Holdout, remark)
+		fmt.Fprintf(text, line, mark, f.Name, f.Generated, f.Holdout, remark)
 	}
-	fmt.Fprintf(&text, "\n%s\n\n%s\n", strings.Join(append(e.Basis(), e.Notes...), "\n"), e.Summary())
-	for _, finding := range e.Findings {
-		fmt.Fprintf(&text, "  - %s\n", finding.Text)
-	}
-	_, err := io.WriteString(w, text.String())
-	return err
+	text.WriteByte('\n')
 }

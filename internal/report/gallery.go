@@ -8,6 +8,9 @@ import (
 	"github.com/hyperspherediff/hsdiff/metrics"
 )
 
+// perLine is how many rows of a class stand side by side.
+const perLine = 8
+
 // A gallery holds the pictures of single rows.
 type gallery struct {
 	Classes []gridRow
@@ -51,7 +54,7 @@ func (e *Evaluation) gallery(shown []shownClass) (g gallery) {
 		g.Neighbours = append(g.Neighbours, neighbourPair{sample, p.thumbnail(e.Real, row.Nearest, "Real row"), row})
 	}
 
-	const perLine, perSubCone = 8, 2
+	const perSubCone = 2
 	for _, class := range shown {
 		lines := max(1, 6/len(shown))
 		line := gridRow{shownClass: class, Generated: samples(evenly(class.samples, lines*perLine))}

@@ -43,6 +43,7 @@ type evaluationPage struct {
 	*Evaluation
 	Options
 	Figures    []figure
+	New        *inventedSection
 	Shown      []shownClass
 	Cosines    *chart
 	Gaps       *chart
@@ -61,6 +62,7 @@ func (e *Evaluation) WriteHTML(w io.Writer, options Options) error {
 	return render(w, "evaluation.html", evaluationPage{
 		Evaluation: e, Options: options,
 		Figures:    e.figures(),
+		New:        e.inventedSection(),
 		Shown:      shown,
 		Cosines:    cosineHistogram(e.GeneratedRows, e.HoldoutRows, nil),
 		Gaps:       e.gapHistogram(),
