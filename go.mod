@@ -5,8 +5,10 @@ go 1.27.3
 require (
 	github.com/alecthomas/kong v1.17.0
 	github.com/chromedp/chromedp v0.24.0
+	github.com/ebitengine/purego v0.11.3
 	github.com/gofrs/flock v0.13.2
 	github.com/gomlx/compute v0.1.45
+	github.com/gomlx/compute-cuda v0.1.10
 	github.com/gomlx/compute-onnx v0.1.46
 	github.com/gomlx/gomlx v0.28.52
 	github.com/gomlx/onnx-gomlx v0.5.37

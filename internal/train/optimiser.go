@@ -3,8 +3,10 @@ package train
 import (
 	"math"
 
+	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/hyperspherediff/hsdiff/internal/device"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 )
 
@@ -14,6 +16,15 @@ type Optimiser struct {
 	Adam float64 `json:"adam"`
 	// Muon is the rate of the hidden matrices. With zero, Adam takes those too.
 	Muon float64 `json:"muon,omitempty"`
+}
+
+// Backend returns the device's fastest backend that is precise enough. Muon's iteration multiplies the rounding errors
+// of its first products by 10⁵, which TF32 does not survive.
+func (o Optimiser) Backend(d device.Device) compute.Backend {
+	if o.Muon > 0 {
+		return d.Exact
+	}
+	return d.Fast
 }
 
 const (

@@ -20,42 +20,66 @@ type Stepper struct {
 	step, evaluate *graph.Graph
 	names          []string // of the buffers
 	buffers        []compute.Buffer
-	averaged       []int // the buffers that hold the averaged weights
+	bySlot         map[string][]int // the buffers' indices
+	exchange       *exchange        // nil unless in a team
+}
+
+// gradientFunc builds a loss, and its gradient for each weight in the order that it asks for them.
+type gradientFunc func(weights network.Scope, inputs []*network.Node) (*network.Node, []*network.Node)
+
+func differentiate(loss network.Func) gradientFunc {
+	return func(scope network.Scope, inputs []*network.Node) (*network.Node, []*network.Node) {
+		var weights []*network.Node
+		value := loss(network.NewScope(func(spec network.Spec) *network.Node {
+			weights = append(weights, scope.Weight(spec))
+			return weights[len(weights)-1]
+		}), inputs)[0]
+		return value, autodiff.Gradient(value, weights...)
+	}
 }
 
 // NewStepper compiles the loss for batches shaped like the example. It starts from the state's slots if it has
 // any, or else from its best weights, or else from weights drawn with the seed.
 func NewStepper(backend compute.Backend, loss network.Func, example []network.Array, o Optimiser, state *State, seed uint64) *Stepper {
-	s := &Stepper{backend: backend, optimiser: o}
+	return newStepper(Task{Backend: backend, Loss: loss, Optimiser: o, Seed: seed}, example, state)
+}
+
+func newStepper(task Task, example []network.Array, state *State) *Stepper {
+	backend, o := task.Backend, task.Optimiser
+	s := &Stepper{backend: backend, optimiser: o, bySlot: map[string][]int{}}
 	s.step, s.evaluate = graph.NewGraph(backend, "step"), graph.NewGraph(backend, "evaluate")
-	var weights []*network.Node
+	check(s.evaluate.Compile(task.Loss(network.ParameterScope(s.evaluate), network.Inputs(s.evaluate, example))...))
+	build := differentiate(task.Loss)
+	if task.Team.World != nil {
+		s.exchange = newExchange(backend, task.Team, task.Loss, example)
+		build, example = s.exchange.unpack, []network.Array{s.exchange.sum}
+	}
+
 	var slots [][]*network.Node
 	inputs, scalars := network.Inputs(s.step, example), network.Inputs(s.step, o.scalars(1, 0))
-	value := loss(network.NewScope(func(spec network.Spec) *network.Node {
-		arrays := state.startingSlots(spec, o.slots(spec), seed)
+	value, gradients := build(network.NewScope(func(spec network.Spec) *network.Node {
+		arrays := state.startingSlots(spec, o.slots(spec), task.Seed)
 		for _, slot := range o.slots(spec) {
-			if slot == averageSlot {
-				s.averaged = append(s.averaged, len(s.names))
-			}
+			s.bySlot[slot] = append(s.bySlot[slot], len(s.names))
 			s.names = append(s.names, slot+spec.Name)
 		}
 		s.buffers = append(s.buffers, network.Upload(backend, arrays)...)
-		nodes := network.Inputs(s.step, arrays)
-		weights, slots = append(weights, nodes[0]), append(slots, nodes)
-		return nodes[0]
-	}), inputs)[0]
-
+		slots = append(slots, network.Inputs(s.step, arrays))
+		return slots[len(slots)-1][0]
+	}), inputs)
 	outputs := []*network.Node{value}
-	for i, gradient := range autodiff.Gradient(value, weights...) {
+	for i, gradient := range gradients {
 		outputs = append(outputs, update(slots[i], gradient, scalars)...)
 	}
 	check(s.step.Compile(outputs...))
-	check(s.evaluate.Compile(loss(network.ParameterScope(s.evaluate), network.Inputs(s.evaluate, example))...))
 	return s
 }
 
 // Step makes the given update, counted from 1, at a share of the peak learning rates, and returns the batch's loss.
 func (s *Stepper) Step(batch []network.Array, step int, share float64) float64 {
+	if s.exchange != nil {
+		batch = s.exchange.run(batch, s.slot(currentSlot))
+	}
 	inputs := append(network.Upload(s.backend, slices.Concat(batch, s.optimiser.scalars(step, share))), s.buffers...)
 	outputs := s.step.RunWithBuffers(inputs, slices.Repeat([]bool{true}, len(inputs)), 0)
 	for i, output := range outputs[1:] {
@@ -66,12 +90,28 @@ func (s *Stepper) Step(batch []network.Array, step int, share float64) float64 {
 
 // averagedLoss returns the loss of the averaged weights on a batch.
 func (s *Stepper) averagedLoss(batch []network.Array) float64 {
-	inputs, donate := network.Upload(s.backend, batch), slices.Repeat([]bool{true}, len(batch))
-	for _, i := range s.averaged {
-		inputs, donate = append(inputs, s.buffers[i]), append(donate, false)
-	}
-	return scalar(s.evaluate.RunWithBuffers(inputs, donate, 0)[0])
+	return scalar(runWithWeights(s.evaluate, batch, s.slot(averageSlot)))
 }
+
+// slot returns one slot's buffer of every weight.
+func (s *Stepper) slot(name string) (buffers []compute.Buffer) {
+	for _, i := range s.bySlot[name] {
+		buffers = append(buffers, s.buffers[i])
+	}
+	return buffers
+}
+
+// runWithWeights runs a graph of one output, and leaves the weights as they are.
+func runWithWeights(g *graph.Graph, batch []network.Array, weights []compute.Buffer) *tensors.Tensor {
+	donate := append(slices.Repeat([]bool{true}, len(batch)), make([]bool, len(weights))...)
+	return g.RunWithBuffers(append(network.Upload(g.Backend(), batch), weights...), donate, 0)[0]
+}
+
+// Weights returns a copy of the current weights.
+func (s *Stepper) Weights() network.Weights { return s.download(currentSlot) }
+
+// Momenta returns a copy of the running means of the gradients.
+func (s *Stepper) Momenta() network.Weights { return s.download(momentumSlot) }
 
 // download copies the buffers whose names have the prefix, and drops it from the names.
 func (s *Stepper) download(prefix string) network.Weights {
@@ -89,6 +129,9 @@ func (s *Stepper) download(prefix string) network.Weights {
 func (s *Stepper) Close() {
 	s.step.Finalize()
 	s.evaluate.Finalize()
+	if s.exchange != nil {
+		s.exchange.graph.Finalize()
+	}
 	for _, buffer := range s.buffers {
 		check(buffer.Finalize())
 	}

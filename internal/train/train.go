@@ -2,6 +2,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +46,8 @@ type Task struct {
 	Budget    Budget
 	// Started is when the budget's time began to count.
 	Started time.Time
+	// In a Team, Batch and HeldOut return this rank's rows, and all ranks start from the same state.
+	Team Team
 
 	// Progress, if set, is called after every step with the share of this call's work that is done.
 	Progress func(state *State, done, loss float64)
@@ -56,7 +59,7 @@ type Task struct {
 // Whatever the error, a state whose Best is set holds usable weights.
 func Train(ctx context.Context, task Task, state *State) (err error) {
 	failure := network.Catch(func() {
-		stepper := NewStepper(task.Backend, task.Loss, task.Batch(state.Step), task.Optimiser, state, task.Seed)
+		stepper := newStepper(task, task.Batch(state.Step), state)
 		defer stepper.Close()
 		state.Slots = nil
 		err = (&loop{Task: task, State: state, stepper: stepper}).run(ctx)
@@ -80,15 +83,20 @@ func (l *loop) run(ctx context.Context) error {
 	}
 	clock := l.begin()
 	saved := time.Now()
-	for !clock.finished(l.Step, l.checkTime) && !l.memorising() {
+	for {
+		var finished, stopping bool
+		finished, stopping, l.Run.Done = l.Team.agree(clock.finished(l.Step, l.checkTime) || l.memorising(), ctx.Err() != nil, l.Run.Done)
+		if finished {
+			return l.finish()
+		}
 		interval := min(max(saved.Sub(clock.began), minCheckpointInterval), maxCheckpointInterval)
-		if stopping := ctx.Err(); stopping != nil || time.Since(saved) >= interval {
+		if stopping || time.Since(saved) >= interval {
 			l.Run.Spent = clock.spent()
 			if err := l.checkpoint(); err != nil {
 				return err
 			}
-			if stopping != nil {
-				return errors.Join(stopping, l.finish())
+			if stopping { // perhaps because another rank's context ended
+				return errors.Join(cmp.Or(ctx.Err(), context.Canceled), l.finish())
 			}
 			saved = time.Now()
 		}
@@ -97,7 +105,6 @@ func (l *loop) run(ctx context.Context) error {
 			return err
 		}
 	}
-	return l.finish()
 }
 
 // step makes one update. The learning rate warms up, holds, and falls to zero over the second half.
@@ -132,7 +139,7 @@ func (l *loop) check() error {
 	for i := range l.HeldOutBatches {
 		point.HeldOut += l.stepper.averagedLoss(l.HeldOut(i)) / float64(l.HeldOutBatches)
 	}
-	if !finite(point.HeldOut) {
+	if point.HeldOut = l.Team.mean(point.HeldOut); !finite(point.HeldOut) {
 		return fmt.Errorf("step %d: %w", l.Step, ErrDiverged)
 	}
 	point.Training = point.HeldOut

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package launch
+
+import "runtime"
+
+func allottedCores() int { return runtime.NumCPU() }
