@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strconv"
@@ -15,7 +16,9 @@ const rowGroupBytes = 32 << 20
 type parquetSink struct {
 	outputFile
 	writer *parquet.GenericWriter[any]
-	next   int
+	// pending holds rows until it is full. Pages break between such groups, and so not where the batches happen to.
+	pending []parquet.Row
+	next    int
 }
 
 func createParquet(out output) (sink, error) {
@@ -47,6 +50,7 @@ func (s *parquetSink) start(layout Layout, columns []Extra) {
 		}
 	}
 	s.writer = parquet.NewGenericWriter[any](s.Writer, append(options, parquet.NewSchema("hsdiff", fields))...)
+	s.pending = make([]parquet.Row, 0, max(1, 1<<16/layout.Dim))
 }
 
 func (s *parquetSink) write(batch *Dataset) error {
@@ -54,22 +58,30 @@ func (s *parquetSink) write(batch *Dataset) error {
 	if s.writer == nil {
 		s.start(batch.Layout, columns)
 	}
-	rows := make([]parquet.Row, min(batch.Len(), max(1, 1<<16/batch.Dim)))
-	for first := 0; first < batch.Len(); first += len(rows) {
-		rows = rows[:min(len(rows), batch.Len()-first)]
+	for first := 0; first < batch.Len(); {
+		held := len(s.pending)
+		s.pending = s.pending[:min(cap(s.pending), held+batch.Len()-first)]
+		rows := s.pending[held:]
 		err := parallel(len(rows), func(i int) (err error) {
 			rows[i], err = s.appendRow(rows[i][:0], batch, columns, first+i)
 			return err
 		})
+		if err == nil && len(s.pending) == cap(s.pending) {
+			err = s.writePending()
+		}
 		if err != nil {
 			return err
 		}
-		if _, err := s.writer.WriteRows(rows); err != nil {
-			return err
-		}
+		first += len(rows)
 	}
 	s.next += batch.Len()
 	return nil
+}
+
+func (s *parquetSink) writePending() error {
+	_, err := s.writer.WriteRows(s.pending)
+	s.pending = s.pending[:0]
+	return err
 }
 
 func (s *parquetSink) appendRow(values parquet.Row, batch *Dataset, columns []Extra, row int) (parquet.Row, error) {
@@ -108,7 +120,7 @@ func (s *parquetSink) appendRow(values parquet.Row, batch *Dataset, columns []Ex
 }
 
 func (s *parquetSink) commit() error {
-	if err := s.writer.Close(); err != nil {
+	if err := errors.Join(s.writePending(), s.writer.Close()); err != nil {
 		return err
 	}
 	return s.outputFile.commit()
