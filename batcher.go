@@ -17,6 +17,8 @@ import (
 const (
 	// withheldShare of the rows are shown without their class, which teaches the network guidance.
 	withheldShare = 0.1
+	// untoldShare of the others are shown without their difficulty, which likelihoods and plain samples do without.
+	untoldShare = 0.25
 	// A check denoises this many held-out rows, repeating them with other noise if there are fewer.
 	checkedImages, checkedVectors = 256, 2048
 )
@@ -71,7 +73,7 @@ func (b *batcher) training(step int) []network.Array {
 		others := float64(b.counts[class] - 1)
 		floats.Scale(1+1/others, b.model.centre(s.centre, class))
 		floats.AddScaled(s.centre, -1/others, s.clean)
-		b.batch.SetCondition(i, network.Condition{Centre: s.centre, Code: b.codes[class]})
+		b.setCondition(s, i, rows[i], random.Float64() >= untoldShare)
 	})
 	return b.batch
 }
@@ -93,10 +95,31 @@ func (b *batcher) heldOut(index int) []network.Array {
 		row := rows[position*len(rows)/total]
 		_, quantile := math.Modf(0.5 + float64(position)*math.Phi) // evenly spread, whatever the order of the rows
 		b.setNoisy(s, i, row, quantile, seeded.Stream(settings.Seed, forHeldOut, position, 0))
-		class := b.data.Class(row)
-		b.batch.SetCondition(i, network.Condition{Centre: b.model.centre(s.centre, class), Code: b.codes[class]})
+		b.model.centre(s.centre, b.data.Class(row))
+		b.setCondition(s, i, row, position%int(1/untoldShare) > 0)
 	})
 	return b.batch
+}
+
+// setCondition tells the batch a row's class, whose centre is in the scratch, and if told is set its difficulty.
+func (b *batcher) setCondition(s rowScratch, i, row int, told bool) {
+	m, class := b.model, b.data.Class(row)
+	c := network.Condition{Centre: s.centre, Code: b.codes[class]}
+	switch {
+	case !told || !m.toldDifficulty():
+	case !b.data.IsImages():
+		angle := math.Acos(cosine(s.clean[:b.data.Dim], s.centre[:b.data.Dim]))
+		c = m.withDifficulty(c, class, m.cones.difficulty(class, angle), angle)
+	case m.record.Features.difficulties[row] != unmeasured:
+		c = m.withDifficulty(c, class, float64(m.record.Features.difficulties[row]), 0)
+	}
+	b.batch.SetCondition(i, c)
+}
+
+// cosine is 0 if either vector is.
+func cosine(x, y []float64) float64 {
+	lengths := math.Sqrt(floats.Dot(x, x) * floats.Dot(y, y))
+	return min(max(floats.Dot(x, y)/max(lengths, math.SmallestNonzeroFloat64), -1), 1)
 }
 
 // setNoisy puts a row of the data in the batch, with noise at the given quantile of its law.

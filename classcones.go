@@ -17,7 +17,7 @@ import (
 
 const (
 	// A class's radius is kept at the coverages whose normal scores run evenly between ∓coneScore.
-	coneLevels, coneScore = 33, 4.0
+	coneLevels, coneScore = 65, 4.0
 	// A cone is measured on at most coneRows rows, and about coneValues values are held at once.
 	coneRows, coneValues = 2000, 1 << 22
 )
@@ -30,6 +30,10 @@ type classCones struct {
 	LeastP []float32
 }
 
+func newClassCones(classes, dim int) classCones {
+	return classCones{make([]float32, classes*dim), make([]float32, classes*coneLevels), make([]float32, classes)}
+}
+
 // fitCones measures the classes in groups, since package cone needs the rows in a table, and small classes borrow
 // from the others in it.
 func fitCones(data *dataset.Dataset, e encoding, members [][]int) classCones {
@@ -38,7 +42,7 @@ func fitCones(data *dataset.Dataset, e encoding, members [][]int) classCones {
 		total += min(len(rows), limit)
 	}
 	classes := len(members)
-	c := classCones{make([]float32, classes*data.Dim), make([]float32, classes*coneLevels), make([]float32, classes)}
+	c := newClassCones(classes, data.Dim)
 	groups := min(1+total/max(coneValues/data.Dim, 10*cone.MinRows), classes)
 	table := cone.Rows{Dim: data.Dim}
 	for group := range groups {
@@ -90,8 +94,10 @@ func (c classCones) set(class int, cones *cone.Cones, k int) {
 
 func (c classCones) radii(class int) []float32 { return c.Radii[class*coneLevels:][:coneLevels] }
 
+func (c classCones) dim() int { return len(c.Axes) / len(c.LeastP) }
+
 func (c classCones) axis(class int) []float64 {
-	dim := len(c.Axes) / len(c.LeastP)
+	dim := c.dim()
 	axis := convert(make([]float64, dim), c.Axes[class*dim:][:dim])
 	sphere.Normalize(axis)
 	return axis
@@ -108,17 +114,22 @@ func (c classCones) radius(class int, coverage float64) float64 {
 
 // pValue returns the share of a class that lies at least this far from its axis.
 func (c classCones) pValue(class int, angle float64) float64 {
+	return max(1-c.difficulty(class, angle), float64(c.LeastP[class]))
+}
+
+// difficulty is the inverse of radius.
+func (c classCones) difficulty(class int, angle float64) float64 {
 	const rounding = 1e-6 // of the stored axis, which must not push a class of equal rows out of its own cone
 	radii, angle := c.radii(class), angle-rounding
 	above := sort.Search(coneLevels, func(level int) bool { return float64(radii[level]) >= angle })
 	switch above {
 	case 0:
-		return 1
+		return 0
 	case coneLevels:
-		return float64(c.LeastP[class])
+		return 1
 	}
 	place := float64(above) - (float64(radii[above])-angle)/float64(radii[above]-radii[above-1])
-	return max(distuv.UnitNormal.Survival(coneScore*(2*place/(coneLevels-1)-1)), float64(c.LeastP[class]))
+	return distuv.UnitNormal.CDF(coneScore * (2*place/(coneLevels-1) - 1))
 }
 
 // validate reports whether the cones read from a file fit the model.

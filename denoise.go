@@ -7,10 +7,13 @@ import (
 
 	"github.com/gomlx/compute"
 
+	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/diffusion"
 	"github.com/hyperspherediff/hsdiff/internal/device"
+	"github.com/hyperspherediff/hsdiff/internal/extractor"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/parallel"
+	"github.com/hyperspherediff/hsdiff/sphere"
 )
 
 // engine is a model compiled for batches of one size, for one goroutine.
@@ -22,6 +25,8 @@ type engine struct {
 	inputs  network.Batch
 	// programs holds the denoiser, and then whatever else was compiled.
 	programs []*network.Program
+	// embedder is compiled when it is first needed.
+	embedder *extractor.Embedder
 }
 
 // newEngine picks a batch size that wastes little on the last batch of the given number of rows.
@@ -53,32 +58,60 @@ func (e *engine) close() {
 	for _, program := range e.programs {
 		program.Close()
 	}
+	if e.embedder != nil {
+		e.embedder.Close()
+	}
+}
+
+// embed returns the unit features of the given rows of the images.
+func (e *engine) embed(images *dataset.Dataset, rows []int) (features [][]float64, err error) {
+	if e.embedder == nil {
+		if e.embedder, err = e.record.Features.extractor.NewEmbedder(images.Layout, e.size); err != nil {
+			return nil, err
+		}
+	}
+	var raw dataset.Dataset
+	err = e.embedder.Append(&raw, images, rows)
+	for i := range raw.Len() {
+		features = append(features, convert(make([]float64, raw.Dim), raw.Vector(i)))
+		sphere.Normalize(features[i])
+	}
+	return features, err
+}
+
+// conditions returns that of each class. Neighbours of one class share theirs.
+func (m *Model) conditions(classes []int) []network.Condition {
+	conditions := make([]network.Condition, len(classes))
+	for i, class := range classes {
+		if i > 0 && class == classes[i-1] {
+			conditions[i] = conditions[i-1]
+		} else {
+			conditions[i] = m.condition(class)
+		}
+	}
+	return conditions
 }
 
 // job describes a batch of rows of the given classes. The index classes() withholds a row's class.
 func (e *engine) job(classes []int, streams []*rand.Rand) diffusion.Job {
+	return e.conditionedJob(e.conditions(classes), streams)
+}
+
+func (e *engine) conditionedJob(conditions []network.Condition, streams []*rand.Rand) diffusion.Job {
 	job := diffusion.Job{
 		Process: e.process().noise, Schedule: schedules[e.record.Settings.Schedule], Scale: math.Sqrt(e.gaussian.Variance()), Streams: streams,
+		Denoiser: networkDenoiser{e, conditions},
 	}
-	denoiser := networkDenoiser{engine: e}
-	var condition network.Condition
-	for i, class := range classes {
-		if i == 0 || class != classes[i-1] {
-			condition = network.Condition{Centre: e.centre(e.newRow(), class)}
-			if class < e.classes() {
-				condition.Code = e.gaussian.Code(e.gaussian.Mean(class))
-			}
-		}
-		denoiser.conditions, job.Centres = append(denoiser.conditions, condition), append(job.Centres, condition.Centre)
+	for _, condition := range conditions {
+		job.Centres = append(job.Centres, condition.Centre)
 	}
-	job.Denoiser = denoiser
 	return job
 }
 
 // networkDenoiser shows the compiled network to a sampler, with a condition for each row.
 type networkDenoiser struct {
 	*engine
-	conditions []network.Condition
+	told []network.Condition
 }
 
 // Denoise runs the network once. Rows of the batch that are not given keep what they held, and are ignored.
@@ -89,7 +122,7 @@ func (d networkDenoiser) Denoise(dst [][]float64, noisy []diffusion.Observation)
 	parallel.For(parallel.Workers(), len(noisy), func(_, i int) {
 		if noisy[i].Point != nil {
 			d.inputs.SetNoisy(i, noisy[i])
-			d.inputs.SetCondition(i, d.conditions[i])
+			d.inputs.SetCondition(i, d.told[i])
 		}
 	})
 	outputs, err := d.programs[0].Run(d.inputs)

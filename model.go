@@ -25,6 +25,8 @@ type record struct {
 	Settings settings       `json:"settings"`
 	Encoding encoding       `json:"encoding"`
 	Training train.State    `json:"training"`
+	// Features is nil for vectors, which are their own.
+	Features *imageFeatures `json:"features,omitempty"`
 }
 
 // dataRecord identifies the training data without holding any.
@@ -58,6 +60,8 @@ type Info struct {
 	Parameters int    `json:"parameters"`
 	BatchSize  int    `json:"batch_size"`
 	Seed       uint64 `json:"seed"`
+	// Extractor names what measures the difficulty of images.
+	Extractor string `json:"extractor,omitempty"`
 	// Samplers lists those that suit the model, the default first.
 	Samplers []string `json:"samplers"`
 	// Steps is the number of steps run, and Curve holds the checks made along them.
@@ -75,6 +79,9 @@ func (m *Model) Info() Info {
 		Process: r.Settings.Process, Preset: r.Settings.Preset, BatchSize: r.Settings.BatchSize, Seed: r.Settings.Seed,
 		Loss: r.Settings.Loss, Schedule: r.Settings.Schedule, Samplers: r.Settings.samplerNames(),
 		Steps: r.Training.Step, Curve: slices.Clone(r.Training.Curve), Kept: r.Training.Kept,
+	}
+	if r.Features != nil {
+		info.Extractor = r.Features.extractor.Name
 	}
 	for _, weight := range r.Training.Best {
 		info.Parameters += len(weight.Values)

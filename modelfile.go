@@ -27,6 +27,8 @@ const (
 	recordKey     = "hsdiff_model"
 	weightsPrefix = "weights/"
 	slotsPrefix   = "optimiser/"
+	cnnPrefix     = "features/cnn/"
+	onnxKey       = weightfile.BytesPrefix + "extractor.onnx"
 )
 
 // fileRecord is the JSON in a model file.
@@ -38,11 +40,31 @@ type fileRecord struct {
 // statistics names the tensors of the class Gaussian and the class cones.
 func (m *Model) statistics() map[string]*[]float32 {
 	g := m.gaussian
-	return map[string]*[]float32{
+	tensors := map[string]*[]float32{
 		"gaussian/means": &g.Means, "gaussian/basis": &g.Basis, "gaussian/code_basis": &g.CodeBasis,
 		"gaussian/within": &g.Within, "gaussian/total": &g.Total,
-		"cones/axes": &m.cones.Axes, "cones/radii": &m.cones.Radii, "cones/least_p": &m.cones.LeastP,
 	}
+	addCones := func(prefix string, c *classCones) {
+		tensors[prefix+"axes"], tensors[prefix+"radii"], tensors[prefix+"least_p"] = &c.Axes, &c.Radii, &c.LeastP
+	}
+	addCones("cones/", &m.cones)
+	if f := m.record.Features; f != nil {
+		addCones("features/cones/", &f.cones)
+		tensors["features/difficulties"] = &f.difficulties
+	}
+	return tensors
+}
+
+// networks gives the prefix of each set of weights that the record says there is.
+func (m *Model) networks() map[string]*network.Weights {
+	sets := map[string]*network.Weights{weightsPrefix: &m.record.Training.Best}
+	if m.record.Training.Run != nil {
+		sets[slotsPrefix] = &m.record.Training.Slots
+	}
+	if f := m.record.Features; f != nil {
+		sets[cnnPrefix] = &f.Packed.Weights
+	}
+	return sets
 }
 
 // Save writes the model to one safetensors file, which appears whole or not at all. It replaces what is there.
@@ -57,13 +79,16 @@ func (m *Model) write(w io.Writer) error {
 	for name, values := range m.statistics() {
 		arrays[name] = network.Array{Dims: []int{len(*values)}, Values: *values}
 	}
-	for name, array := range m.record.Training.Best {
-		arrays[weightsPrefix+name] = array
+	for prefix, weights := range m.networks() {
+		for name, array := range *weights {
+			arrays[prefix+name] = array
+		}
 	}
-	for name, array := range m.record.Training.Slots {
-		arrays[slotsPrefix+name] = array
+	metadata := map[string]string{versionKey: strconv.Itoa(FormatVersion), recordKey: string(text)}
+	if f := m.record.Features; f != nil && f.Packed.ONNX != nil {
+		metadata[onnxKey] = f.Packed.File
 	}
-	return weightfile.Write(w, arrays, map[string]string{versionKey: strconv.Itoa(FormatVersion), recordKey: string(text)})
+	return weightfile.Write(w, arrays, metadata)
 }
 
 // IsModel reports whether a file is a model or a checkpoint, and not, say, a safetensors file of embeddings.
@@ -93,25 +118,27 @@ func open(path string) (*Model, error) {
 	if version := metadata[versionKey]; version != strconv.Itoa(FormatVersion) {
 		return nil, badinput.Errorf("%s has format version %q, and this release reads version %d: upgrade hsdiff", path, version, FormatVersion)
 	}
-	m, err := assemble(metadata[recordKey], arrays)
+	m, err := assemble(metadata, arrays)
 	if err != nil {
 		return nil, badinput.Errorf("%s is damaged: %w; copy it again, or train it anew", path, err)
 	}
 	return m, nil
 }
 
-func assemble(text string, arrays network.Weights) (*Model, error) {
+func assemble(metadata map[string]string, arrays network.Weights) (*Model, error) {
 	var file fileRecord
-	if err := json.Unmarshal([]byte(text), &file); err != nil {
+	if err := json.Unmarshal([]byte(metadata[recordKey]), &file); err != nil {
 		return nil, err
 	}
 	m := &Model{record: file.record, heldOut: file.HeldOut, gaussian: &gaussian.Model{Dim: file.Layout.Dim}}
 	for name, values := range m.statistics() {
 		*values = arrays[name].Values
 	}
-	m.record.Training.Best = withPrefix(arrays, weightsPrefix)
-	if m.record.Training.Run != nil {
-		m.record.Training.Slots = withPrefix(arrays, slotsPrefix)
+	for prefix, weights := range m.networks() {
+		*weights = withPrefix(arrays, prefix)
+	}
+	if f := m.record.Features; f != nil {
+		f.Packed.File = metadata[onnxKey]
 	}
 	if err := m.validateRecord(); err != nil {
 		return nil, err
@@ -152,7 +179,8 @@ func (m *Model) validateRecord() error {
 		(len(held) > 0 && (held[0] < 0 || held[len(held)-1] >= r.Data.Rows || len(held) >= r.Data.Rows)):
 		return errors.New("the record of its data is out of range")
 	}
-	return errors.Join(r.Settings.Shape.Validate(r.Layout.IsImages()), m.gaussian.Validate(m.classes()), m.cones.validate(m.classes(), r.Layout.Dim))
+	return errors.Join(r.Settings.Shape.Validate(r.Layout.IsImages()), m.gaussian.Validate(m.classes()),
+		m.cones.validate(m.classes(), r.Layout.Dim), r.Features.validate(m))
 }
 
 func (m *Model) validateWeights() error {

@@ -100,7 +100,7 @@ func FuzzOpen(f *testing.F) {
 	}
 	f.Add(metadata[recordKey])
 	f.Fuzz(func(t *testing.T, record string) {
-		m, err := assemble(record, arrays)
+		m, err := assemble(map[string]string{recordKey: record}, arrays)
 		if err != nil {
 			return
 		}

@@ -21,6 +21,7 @@ type plan struct {
 	classes []int
 	total   int
 	sampler sampler
+	steering
 }
 
 // sampleID names one sample among all that a model and a seed can give.
@@ -44,11 +45,21 @@ func (m *Model) plan(opts SampleOptions) (plan, error) {
 	if err := cmp.Or(err, classErr, checkRange("--kappa-scale", opts.KappaScale, 0.1, 100), opts.Cone.validate(sampler.usesCone)); err != nil {
 		return plan{}, err
 	}
+	steering, err := m.steering(opts, sampler)
+	if err != nil {
+		return plan{}, err
+	}
+	if at := slices.Index(classes, steering.toward); at >= 0 {
+		if len(opts.Classes) > 0 {
+			return plan{}, badinput.Errorf("class %q has no boundary with itself: take it out of --class, or give another --toward", opts.Toward)
+		}
+		classes = slices.Delete(classes, at, at+1)
+	}
 	perClass := 10
 	if len(m.record.Layout.Classes) == 0 {
 		perClass = 100
 	}
-	return plan{classes, cmp.Or(opts.Total, cmp.Or(opts.PerClass, perClass)*len(classes)), sampler}, nil
+	return plan{classes, cmp.Or(opts.Total, cmp.Or(opts.PerClass, perClass)*len(classes)), sampler, steering}, nil
 }
 
 // findClasses returns the indices of the named classes, or of all if none is named.

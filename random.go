@@ -8,4 +8,6 @@ const (
 	forSampling
 	forScoring
 	forHeads
+	forMeasuring
+	forAiming
 )

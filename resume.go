@@ -116,5 +116,8 @@ func (m *Model) checkResumable(data *dataset.Dataset, opts TrainOptions) error {
 	if done := m.record.Training.Step; opts.Steps > 0 && opts.Steps < done {
 		return fmt.Errorf("it has run %d steps already, and --steps %d counts those too", done, opts.Steps)
 	}
+	if opts.Extractor != nil && !m.record.Features.holds(opts.Extractor) {
+		return fmt.Errorf("it was trained with another --extractor: %s", m.record.Features.extractor.Name)
+	}
 	return m.record.Settings.conflict(opts)
 }

@@ -12,9 +12,14 @@ import (
 	"github.com/hyperspherediff/hsdiff/internal/synthetic"
 )
 
-func TestASampleDoesNotDependOnItsBatch(t *testing.T) {
+func onOurBackend() bool {
 	backend, _ := device.CPU()
-	if _, ours := backend.(*cpu.Backend); !ours {
+	_, ours := backend.(*cpu.Backend)
+	return ours
+}
+
+func TestASampleDoesNotDependOnItsBatch(t *testing.T) {
+	if !onOurBackend() {
 		t.Skip("only our own CPU backend promises this")
 	}
 	for _, data := range []*dataset.Dataset{synthetic.Vectors(generator(1), 20, 50, 50), synthetic.Images(generator(1), 10, 10, 1, 30, 30)} {

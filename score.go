@@ -39,7 +39,8 @@ type Scores struct {
 
 	// LogDensity is given each row's class, or over all classes if the data has no labels.
 	LogDensity []float64 `json:"-"`
-	// PValue is the share of a class's real rows that lie further from its axis. The class is the one in Classes,
+	// PValue is the share of a class's real rows that lie further from its axis, which for images is 1 less their
+	// difficulty in the model's features. The class is the one in Classes,
 	// which indexes the model's: the row's own, or without labels the one that gives the highest value.
 	PValue  []float64 `json:"-"`
 	Classes []int     `json:"-"`
@@ -58,7 +59,7 @@ func (m *Model) Score(ctx context.Context, data *dataset.Dataset, opts ScoreOpti
 		return nil, err
 	}
 	defer e.close()
-	p, sums := m.process(), rowset.Sums(data)
+	p, sums, all := m.process(), rowset.Sums(data), rowset.Others(nil, data.Len())
 	s := &Scores{PerArea: p.lengths == classLength, Bound: p.bounded, Exact: !p.bounded && len(m.newRow()) <= diffusion.MaxExactDim}
 	for done := 0; done < data.Len(); done += e.size {
 		batch := classes[done:min(done+e.size, data.Len())]
@@ -76,6 +77,11 @@ func (m *Model) Score(ctx context.Context, data *dataset.Dataset, opts ScoreOpti
 				return nil, badinput.Errorf("row %d (from 0) is too far from the training data to have a density: check its units", done+i)
 			}
 			s.LogDensity = append(s.LogDensity, value+jacobians[i])
+		}
+		if data.IsImages() {
+			if rows, err = e.embed(data, all[done:done+len(batch)]); err != nil {
+				return nil, err
+			}
 		}
 		s.addPValues(m, rows, batch)
 		if opts.Progress != nil {
@@ -134,24 +140,25 @@ func (e *engine) logDensities(rows [][]float64, classes []int, streams []*rand.R
 	return diffusion.Bound(job, rows, cones)
 }
 
-// addPValues appends those of a batch. Where the class is not known, a tie goes to the nearer axis.
+// addPValues appends those of a batch of features. Where the class is not known, a tie goes to the nearer axis.
 func (s *Scores) addPValues(m *Model, rows [][]float64, classes []int) {
 	pValues, angles, chosen := make([]float64, len(rows)), make([]float64, len(rows)), slices.Clone(classes)
+	cones := m.featureCones()
 	for _, row := range rows {
-		sphere.Normalize(row[:m.record.Layout.Dim])
+		sphere.Normalize(row[:cones.dim()])
 	}
 	unknown := slices.Contains(classes, m.classes())
 	for class := range m.classes() {
 		if !unknown && !slices.Contains(classes, class) {
 			continue
 		}
-		axis := m.cones.axis(class)
+		axis := cones.axis(class)
 		for i, row := range rows {
 			if !unknown && classes[i] != class {
 				continue
 			}
 			angle := sphere.Angle(row[:len(axis)], axis)
-			if p := m.cones.pValue(class, angle); p > pValues[i] || (p == pValues[i] && angle < angles[i]) {
+			if p := cones.pValue(class, angle); p > pValues[i] || (p == pValues[i] && angle < angles[i]) {
 				pValues[i], angles[i], chosen[i] = p, angle, class
 			}
 		}

@@ -39,6 +39,10 @@ type TrainOptions struct {
 	BatchSize    int
 	LearningRate float64
 
+	// Extractor gives the features in which the difficulty of images is measured, and is stored in the model. The
+	// default is a small CNN, trained on the labels within a tenth of the budget.
+	Extractor *Extractor
+
 	// Output, if set, is the file that receives the model. Checkpoints are kept beside it while training runs.
 	Output string
 	// Resume takes up the unfinished run of Output, or trains its finished model further, or else starts afresh.
@@ -48,6 +52,8 @@ type TrainOptions struct {
 
 	// Progress, if set, is called after every step.
 	Progress func(TrainProgress)
+	// ExtractorProgress, if set, is told the share done of the extractor's work, which comes before the first step.
+	ExtractorProgress func(done float64)
 }
 
 // TrainProgress is the position of a run.
@@ -91,6 +97,9 @@ func Train(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (*Mode
 	if err := cmp.Or(opts.Validate(), checkTrainable(data), checkProcessDim(opts.Process, data.Dim)); err != nil {
 		return nil, err
 	}
+	if opts.Extractor != nil && !data.IsImages() {
+		return nil, badinput.Errorf("vectors are their own features: leave out --extractor")
+	}
 	opts = opts.WithDefaults()
 	if opts.Output != "" {
 		return trainToFile(ctx, data, opts)
@@ -106,6 +115,9 @@ func Train(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (*Mode
 func (m *Model) train(ctx context.Context, data *dataset.Dataset, opts TrainOptions, checkpoint func(*train.State) error) error {
 	backend, err := device.CPU()
 	if err != nil {
+		return err
+	}
+	if err := m.fitFeatures(ctx, data, opts); err != nil {
 		return err
 	}
 	batches := newBatcher(m, data)

@@ -111,8 +111,8 @@ class Twin(torch.nn.Module):
 
     def forward(self, batch: list[Tensor]) -> list[tuple[Tensor, Tensor]]:
         """The estimated direction, and the length if there is one, each with its expected squared error."""
-        point, noise, length, length_noise, centre, centre_length, code, known = batch[:8]
-        variances = torch.lerp(self.total, self.within, known)
+        point, noise, length, length_noise, centre, centre_length, code, known, difficulty, gain = batch[:10]
+        variances = torch.lerp(self.total, self.within * gain, known)
         spread, rest = variances[:, :-1], variances[:, -1:]
 
         def average(of: Callable[[Tensor], Tensor]) -> Tensor:
@@ -123,7 +123,7 @@ class Twin(torch.nn.Module):
         on_basis, shrunk = (shrinkage - off_basis) * coordinates, torch.addcmul(centre, off_basis, offset)
         error = average(lambda spread: spread / (spread + noise) * noise)
 
-        features = [self.noise_features(noise), code, known]
+        features = [self.noise_features(noise / gain), code, known, difficulty]
         if self.length_spread:
             length_spread = self.unit * (known + (1 - known) * self.length_spread)
             whitened = (length - centre_length) * (length_spread + length_noise).rsqrt()

@@ -90,7 +90,7 @@ func (l *lab) run(a arm, judge *judge) (run, error) {
 		return run{}, err
 	}
 	samples, err := model.Sample(l.ctx, hsdiff.SampleOptions{
-		PerClass: l.perClass(), Sampler: a.sampler, Steps: a.steps, Seed: judge.seed, Progress: l.counter("sampling", "samples"),
+		PerClass: l.perClass(), Plain: true, Sampler: a.sampler, Steps: a.steps, Seed: judge.seed, Progress: l.counter("sampling", "samples"),
 	})
 	if err != nil {
 		return run{}, failure{err}

@@ -21,6 +21,10 @@ type sampleCommand struct {
 	Seed       uint64   `placeholder:"N" help:"The seed of all randomness."`
 	Force      bool     `help:"Replace the output if it exists."`
 
+	Difficulty hsdiff.Band `group:"Difficulty" placeholder:"LO:HI" help:"Draw from this part of each class: 0.8:1 is the hardest fifth, and 0:0.2 the easiest."`
+	Toward     string      `group:"Difficulty" placeholder:"CLASS" help:"Draw samples of the other classes near their boundary with this one."`
+	Plain      bool        `group:"Difficulty" help:"Tell the network no difficulty, as in the paper."`
+
 	Coverage amount `group:"Sampler cone" placeholder:"0.99" help:"The share of a real class that its cone holds. No sample lies outside the cone."`
 	KappaMax amount `group:"Sampler cone" placeholder:"K" help:"The greatest concentration of a step. The default is no limit."`
 	Beta     amount `group:"Sampler cone" placeholder:"4" help:"How sharply a step's concentration falls near the rim."`
@@ -42,7 +46,8 @@ func (a *amount) UnmarshalText(text []byte) error {
 func (sampleCommand) Help() string {
 	return `Example:
 
-    hsdiff sample model.safetensors -o new.npz --per-class 100`
+    hsdiff sample model.safetensors -o new.npz --per-class 100
+    hsdiff sample model.safetensors -o hard.npz --difficulty 0.8:1`
 }
 
 func (c sampleCommand) Run(j job) error {
@@ -50,7 +55,9 @@ func (c sampleCommand) Run(j job) error {
 	if err != nil {
 		return err
 	}
+	missed := 0
 	opts := hsdiff.SampleOptions{
+		Difficulty: c.Difficulty, Toward: c.Toward, Plain: c.Plain, Missed: func(count int) { missed += count },
 		Total: int(c.Total), PerClass: int(c.PerClass), Classes: c.Class, Sampler: c.Sampler, Steps: int(c.Steps),
 		Guidance: c.Guidance, Seed: c.Seed, Progress: j.counter("sampling", "samples"), KappaScale: float64(c.KappaScale),
 		Cone: hsdiff.ConeOptions{Coverage: float64(c.Coverage), KappaMax: float64(c.KappaMax), Beta: float64(c.Beta), Lambda: float64(c.Lambda)},
@@ -66,6 +73,9 @@ func (c sampleCommand) Run(j job) error {
 	defer writer.Abort()
 	if err := model.Stream(j.ctx, opts, writer.Write); err != nil {
 		return err
+	}
+	if missed > 0 {
+		j.say("%d of %d samples missed --difficulty or --toward in every try, and their nearest tries are kept: a longer run of train helps.", missed, count)
 	}
 	return j.commit(writer, c.Output, "samples")
 }

@@ -18,6 +18,7 @@ type trainCommand struct {
 	Resume bool   `help:"Go on with the unfinished run of this model, or train the finished model further."`
 	Force  bool   `help:"Replace the model if it exists."`
 	trainFlags
+	extractorFlags
 	dataFlags
 }
 
@@ -39,7 +40,7 @@ func (f trainFlags) options(j job) hsdiff.TrainOptions {
 		Time: time.Duration(f.Time), Started: j.started, Steps: int(f.Steps), Seed: f.Seed,
 		Process: f.Process, Loss: f.Loss, Schedule: f.Schedule,
 		Preset: f.Preset, BatchSize: int(f.BatchSize), LearningRate: f.LearningRate,
-		Progress: j.trainProgress,
+		Progress: j.trainProgress, ExtractorProgress: j.extractorProgress,
 	}
 }
 
@@ -69,6 +70,10 @@ func (c trainCommand) Run(j job) error {
 	if err := opts.Validate(); err != nil {
 		return err
 	}
+	var err error
+	if opts.Extractor, err = c.open(); err != nil {
+		return err
+	}
 	data, err := j.load(c.Data, c.reading(c.dataFlags))
 	if err != nil {
 		return err
@@ -85,6 +90,10 @@ func (c trainCommand) Run(j job) error {
 
 func (j job) trainProgress(p hsdiff.TrainProgress) {
 	j.progress("training", p.Step, "steps", p.Done, fmt.Sprintf("held-out loss %.4f", p.HeldOutLoss))
+}
+
+func (j job) extractorProgress(done float64) {
+	j.progress("measuring difficulty", int(100*done), "percent", done, "")
 }
 
 // describeTraining says how far training went, and which weights were kept.

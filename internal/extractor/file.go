@@ -31,7 +31,7 @@ type record struct {
 	Seed      uint64 `json:"seed"`
 	Steps     int    `json:"steps"`
 	// Seen holds the sorted checksums of the images that it trained on.
-	Seen []uint32 `json:"seen"`
+	Seen []uint32 `json:"seen,omitempty"`
 }
 
 func (r *record) extractor(weights network.Weights) *Extractor {
@@ -39,7 +39,7 @@ func (r *record) extractor(weights network.Weights) *Extractor {
 	if r.Exemplars {
 		name = "a CNN trained without labels, to tell single images apart"
 	}
-	return &Extractor{Name: name, Side: r.Side, Input: r.Input, features: cnn, weights: weights, trained: r}
+	return &Extractor{Name: name, Side: r.Side, Dim: featureCount, Input: r.Input, features: cnn, weights: weights, trained: r}
 }
 
 // Save writes a trained CNN to a safetensors file, which appears whole or not at all.
@@ -82,10 +82,15 @@ func openSaved(path string) (*Extractor, error) {
 	if err := json.Unmarshal([]byte(metadata[recordKey]), &r); err != nil {
 		return nil, err
 	}
+	return r.checked(weights)
+}
+
+// checked is extractor for parts that were read from a file.
+func (r *record) checked(weights network.Weights) (*Extractor, error) {
 	e := r.extractor(weights)
 	if err := e.Input.validate(); err != nil {
 		return nil, err
 	}
-	_, err = e.check()
+	_, err := e.check()
 	return e, err
 }

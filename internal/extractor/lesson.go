@@ -26,6 +26,7 @@ const maxExemplars = 1000
 type lesson struct {
 	data *dataset.Dataset
 	seed uint64
+	// sums holds the checksum of each row, if the extractor is to remember which it saw.
 	sums []uint32
 	// members lists the rows to train on, by class.
 	members [][]int
@@ -33,9 +34,17 @@ type lesson struct {
 	exemplars bool
 }
 
+// newLesson holds a tenth of the rows back.
 func newLesson(data *dataset.Dataset, seed uint64) lesson {
-	l := lesson{data: data, seed: seed, sums: rowset.Sums(data)}
-	rows := rowset.Others(rowset.HeldOut(data, l.sums, seeded.Mix(seed, forHeldBack)), data.Len())
+	sums := rowset.Sums(data)
+	l := lessonOf(data, rowset.Others(rowset.HeldOut(data, sums, seeded.Mix(seed, forHeldBack)), data.Len()), seed)
+	l.sums = sums
+	return l
+}
+
+// lessonOf may reorder the rows.
+func lessonOf(data *dataset.Dataset, rows []int, seed uint64) lesson {
+	l := lesson{data: data, seed: seed}
 	l.members = slices.DeleteFunc(rowset.ByClass(data, rows), func(rows []int) bool { return len(rows) == 0 })
 	if l.exemplars = len(l.members) < 2; l.exemplars {
 		seeded.Stream(seed, forExemplars, 0, 0).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
@@ -46,6 +55,9 @@ func newLesson(data *dataset.Dataset, seed uint64) lesson {
 
 // seen returns the sorted checksums of the rows to train on.
 func (l lesson) seen() []uint32 {
+	if l.sums == nil {
+		return nil
+	}
 	var seen []uint32
 	for _, row := range slices.Concat(l.members...) {
 		seen = append(seen, l.sums[row])

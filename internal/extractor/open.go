@@ -17,11 +17,12 @@ import (
 
 // ONNXOptions say how to feed an ONNX model, and where its features are. The root package documents them.
 type ONNXOptions struct {
-	Preset    string
-	Output    string
-	Size      int
-	Order     string
-	Mean, Std []float64
+	Preset string    `json:"preset,omitempty"`
+	Output string    `json:"output,omitempty"`
+	Size   int       `json:"size,omitempty"`
+	Order  string    `json:"order,omitempty"`
+	Mean   []float64 `json:"mean,omitempty"`
+	Std    []float64 `json:"std,omitempty"`
 }
 
 // maxFixedBatch keeps a damaged file from taking all memory.
@@ -67,7 +68,12 @@ func openONNX(path string, opts ONNXOptions) (*Extractor, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Extractor{Name: filepath.Base(path), batch: file.Images.Batch}
+	return (&onnxSource{filepath.Base(path), opts, path}).open(file)
+}
+
+func (s *onnxSource) open(file *onnx.File) (e *Extractor, err error) {
+	opts := s.Options
+	e = &Extractor{Name: s.Name, batch: file.Images.Batch, source: s}
 	if opts.Output != "" {
 		e.Name += " at " + opts.Output
 	}
@@ -80,12 +86,11 @@ func openONNX(path string, opts ONNXOptions) (*Extractor, error) {
 		return nil, err
 	}
 	e.features, e.weights = model.Features, model.Weights
-	width, err := e.check()
-	if err != nil || opts.Preset != fidPreset {
+	if e.Dim, err = e.check(); err != nil || opts.Preset != fidPreset {
 		return e, err
 	}
-	if width != fidFeatures {
-		return nil, fmt.Errorf("it gives %d features, and FID's Inception-v3 gives %d; name its last pool with --onnx-output", width, fidFeatures)
+	if e.Dim != fidFeatures {
+		return nil, fmt.Errorf("it gives %d features, and FID's Inception-v3 gives %d; name its last pool with --onnx-output", e.Dim, fidFeatures)
 	}
 	standard, _ := ONNXOptions{Preset: fidPreset}.input(onnx.Images{Channels: 3})
 	e.FID = reflect.DeepEqual(e.Input, standard)

@@ -3,6 +3,8 @@ package extractor
 import (
 	"cmp"
 	"context"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
@@ -52,40 +54,53 @@ func Train(ctx context.Context, data *dataset.Dataset, opts Options) (*Extractor
 		return nil, badinput.Errorf("an extractor cannot train for %d steps: give 1 or more", opts.Steps)
 	}
 	opts.Steps = cmp.Or(opts.Steps, Steps(data))
-	fit := func() (*Extractor, error) { return newLesson(data, opts.Seed).teach(ctx, opts) }
+	fit := func() (*Extractor, error) {
+		e, err := newLesson(data, opts.Seed).teach(ctx, opts, 0)
+		if err != nil {
+			return nil, err
+		}
+		return e, nil
+	}
 	if opts.NoCache {
 		return fit()
 	}
 	return cached(cacheKey(data, opts), fit)
 }
 
-func (l lesson) teach(ctx context.Context, opts Options) (*Extractor, error) {
+// TrainWithin trains the CNN on the given rows for opts.Steps, or for as many as fit within the limit if that is set.
+// If the context ends, it returns the CNN as far as it got, along with the error.
+func TrainWithin(ctx context.Context, data *dataset.Dataset, rows []int, opts Options, limit time.Duration) (*Extractor, error) {
+	return lessonOf(data, slices.Clone(rows), opts.Seed).teach(ctx, opts, limit)
+}
+
+func (l lesson) teach(ctx context.Context, opts Options, limit time.Duration) (*Extractor, error) {
 	backend, err := device.CPU()
 	if err != nil {
 		return nil, err
 	}
-	r := &record{
-		Input: l.input(), Side: max(l.data.Height, l.data.Width), Exemplars: l.exemplars, Seed: opts.Seed, Steps: opts.Steps, Seen: l.seen(),
-	}
-	batches := l.batches()
+	r := &record{Input: l.input(), Side: max(l.data.Height, l.data.Width), Exemplars: l.exemplars, Seed: opts.Seed, Seen: l.seen()}
+	batches, done := l.batches(), 0.0
 	task := train.Task{
-		Backend: backend, Optimiser: optimiser, Seed: opts.Seed, Budget: train.Budget{Steps: opts.Steps}, Started: time.Now(),
+		Backend: backend, Optimiser: optimiser, Seed: opts.Seed, Budget: train.Budget{Steps: opts.Steps, Time: limit}, Started: time.Now(),
 		Loss: func(s network.Scope, in []*network.Node) []*network.Node {
 			return []*network.Node{arcFace(s, cnn(s, r.Input.prepare(in[0])), in[1], in[2], len(l.members))}
 		},
 		Batch: func(step int) []network.Array {
 			images, labels := batches(step)
-			grown := min(float64(step)/float64(opts.Steps)/marginRamp, 1)
+			grown := min(done/marginRamp, 1)
 			return []network.Array{images, labels, {Values: []float32{float32(grown * margin)}}}
 		},
-	}
-	if opts.Progress != nil {
-		task.Progress = func(state *train.State, _, _ float64) { opts.Progress(state.Step, opts.Steps) }
+		Progress: func(state *train.State, share, _ float64) {
+			if done = share; opts.Progress != nil {
+				opts.Progress(state.Step, int(math.Round(float64(state.Step)/share)))
+			}
+		},
 	}
 	var state train.State
-	if err := train.Train(ctx, task, &state); err != nil {
+	if err = train.Train(ctx, task, &state); state.Best == nil {
 		return nil, err
 	}
+	r.Steps = state.Step
 	delete(state.Best, axesName)
-	return r.extractor(state.Best), nil
+	return r.extractor(state.Best), err
 }

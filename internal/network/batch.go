@@ -1,6 +1,10 @@
 package network
 
-import "github.com/hyperspherediff/hsdiff/diffusion"
+import (
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/hyperspherediff/hsdiff/diffusion"
+)
 
 // The arrays of a Batch, each with one row a sample. The clean ones are the targets of training.
 const (
@@ -12,6 +16,8 @@ const (
 	classLength
 	classCode
 	classKnown
+	difficulty
+	spreadGain
 	cleanDirection
 	cleanLength
 	batchArrays
@@ -23,6 +29,16 @@ type Condition struct {
 	Centre []float64
 	// Code places the class among the others. It is nil where the class is withheld.
 	Code []float32
+	// Difficulty is nil where it is withheld.
+	Difficulty *Difficulty
+}
+
+// Difficulty says how far a row lies from its class's axis.
+type Difficulty struct {
+	// Quantile is the share of the class that lies nearer.
+	Quantile float64
+	// Gain multiplies the class's covariance around the Centre.
+	Gain float64
 }
 
 // Batch holds the denoiser's inputs. Different rows may be set at the same time.
@@ -32,7 +48,7 @@ type Batch []Array
 func (d Denoiser) NewBatch(rows int, training bool) Batch {
 	widths := map[int]int{
 		noisyPoint: d.Gaussian.Dim, classMean: d.Gaussian.Dim, cleanDirection: d.Gaussian.Dim,
-		classCode: d.Gaussian.CodeSize(),
+		classCode: d.Gaussian.CodeSize(), difficulty: 3,
 	}
 	batch := make(Batch, cleanDirection, batchArrays)
 	if training {
@@ -51,7 +67,7 @@ func (b Batch) SetNoisy(row int, noisy diffusion.Observation) {
 	b[lengthNoiseVariance].Values[row] = float32(noisy.LengthVariance)
 }
 
-// SetCondition sets what is known of a row's class.
+// SetCondition sets what is known of a row's class and difficulty.
 func (b Batch) SetCondition(row int, condition Condition) {
 	b.setRow(row, classMean, classLength, condition.Centre)
 	clear(b[classCode].Row(row))
@@ -59,6 +75,14 @@ func (b Batch) SetCondition(row int, condition Condition) {
 	if condition.Code != nil {
 		copy(b[classCode].Row(row), condition.Code)
 		b[classKnown].Values[row] = 1
+	}
+	clear(b[difficulty].Row(row))
+	b[spreadGain].Values[row] = 1
+	if d := condition.Difficulty; d != nil {
+		const tail = 0.002 // the normal score tells the hardest rows apart, and must stay finite
+		score := distuv.UnitNormal.Quantile(min(max(d.Quantile, tail), 1-tail))
+		copy(b[difficulty].Row(row), []float32{1, float32(4*d.Quantile - 2), float32(score)})
+		b[spreadGain].Values[row] = float32(d.Gain)
 	}
 }
 

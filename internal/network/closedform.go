@@ -21,9 +21,10 @@ type closedForm struct {
 func newClosedForm(model *gaussian.Model, in []*Node) closedForm {
 	g, rank := in[noisyPoint].Graph(), model.Rank()
 	// A row whose class is withheld spreads around the overall mean as all the classes together do.
+	within, total := graph.Mul(in[classKnown], in[spreadGain]), graph.OneMinus(in[classKnown])
 	variances := func(from, to int) *Node {
 		row := func(values []float32) *Node { return Array{[]int{1, to - from}, values[from:to]}.Constant(g) }
-		return blend(in[classKnown], row(model.Within), row(model.Total))
+		return graph.Add(graph.Mul(within, row(model.Within)), graph.Mul(total, row(model.Total)))
 	}
 	f := closedForm{
 		dim: model.Dim, rank: rank,
@@ -34,10 +35,6 @@ func newClosedForm(model *gaussian.Model, in []*Node) closedForm {
 	f.coordinates = graph.DotGeneral(graph.Sub(f.point, f.centre), []int{1}, nil, f.basis, []int{1}, nil)
 	f.meanError = f.average(func(spread *Node) *Node { return posteriorVariance(spread, f.noise) })
 	return f
-}
-
-func blend(known, within, total *Node) *Node {
-	return graph.Add(graph.Mul(known, within), graph.Mul(graph.OneMinus(known), total))
 }
 
 // shrinkage is λ / (λ + v).
@@ -78,7 +75,7 @@ type lengthForm struct{ whitened, mean, error *Node }
 
 func newLengthForm(within, totalOverWithin float64, in []*Node) lengthForm {
 	known, noise := in[classKnown], in[lengthNoiseVariance]
-	spread := blend(known, graph.ConstAs(known, within), graph.ConstAs(known, within*totalOverWithin))
+	spread := graph.MulScalar(graph.Add(known, graph.MulScalar(graph.OneMinus(known), totalOverWithin)), within)
 	offset := graph.Sub(in[noisyLength], in[classLength])
 	return lengthForm{
 		whitened: graph.Mul(offset, graph.Rsqrt(graph.Add(spread, noise))),

@@ -14,7 +14,7 @@ const lengthLossWeight = 0.05
 // Denoiser estimates a clean row from a noisy one: the class Gaussian's closed form plus a learned residual.
 // With class mean c, covariance U diag(λ) Uᵀ, noise variance v and r = point − c,
 //
-//	m = c + U diag(λ / (λ + v)) Uᵀ r + c_out F(r / c_in, log v, class),
+//	m = c + U diag(λ / (λ + v)) Uᵀ r + c_out F(r / c_in, log v, class, difficulty),
 //
 // where c_in² = λ + v and c_out² = λ v / (λ + v). F starts at zero.
 type Denoiser struct {
@@ -66,7 +66,7 @@ func (d Denoiser) Loss(s Scope, inputs []*Node) []*Node {
 func (d Denoiser) estimate(s Scope, in []*Node) estimate {
 	form := newClosedForm(d.Gaussian, in)
 	unit := d.Gaussian.Variance()
-	features := []*Node{noiseFeatures(in[noiseVariance], unit), in[classCode], in[classKnown]}
+	features := []*Node{noiseFeatures(graph.Div(in[noiseVariance], in[spreadGain]), unit), in[classCode], in[classKnown], in[difficulty]}
 
 	var length lengthForm
 	if d.LengthSpread > 0 {

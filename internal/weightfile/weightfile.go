@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/nlpodyssey/safetensors"
 
@@ -19,6 +21,9 @@ import (
 
 // maxHeaderSize is the format's own limit.
 const maxHeaderSize = 100_000_000
+
+// BytesPrefix starts the keys of metadata that may be long or binary, and is kept as a tensor of bytes.
+const BytesPrefix = "bytes/"
 
 // Write writes the arrays and the metadata. Equal arguments give equal bytes.
 func Write(w io.Writer, arrays network.Weights, metadata map[string]string) error {
@@ -34,7 +39,18 @@ func Write(w io.Writer, arrays network.Weights, metadata map[string]string) erro
 		}
 		views[name] = view
 	}
-	return safetensors.SerializeToWriter(views, metadata, w)
+	header := maps.Clone(metadata)
+	for key, value := range metadata {
+		if strings.HasPrefix(key, BytesPrefix) {
+			view, err := safetensors.NewTensorView(safetensors.U8, []uint64{uint64(len(value))}, []byte(value))
+			if err != nil {
+				return err
+			}
+			views[key] = view
+			delete(header, key)
+		}
+	}
+	return safetensors.SerializeToWriter(views, header, w)
 }
 
 // ReadMetadata returns a file's metadata without reading its arrays.
@@ -72,6 +88,10 @@ func Read(path string) (network.Weights, map[string]string, error) {
 	arrays := network.Weights{}
 	for _, tensor := range file.Tensors() {
 		view := tensor.TensorView
+		if strings.HasPrefix(tensor.Name, BytesPrefix) && metadata != nil {
+			metadata[tensor.Name] = string(view.Data())
+			continue
+		}
 		if view.DType() != safetensors.F32 {
 			return nil, nil, fmt.Errorf("its tensor %q is not float32", tensor.Name)
 		}

@@ -125,7 +125,7 @@ func drawBatch(d network.Denoiser, rows int) network.Batch {
 			centre[i] = float64(x)
 		}
 		clean, noise := near(centre, g.Variance()), g.Variance()*math.Exp(random.NormFloat64())
-		batch.SetCondition(row, network.Condition{Centre: centre, Code: g.Code(mean)})
+		batch.SetCondition(row, network.Condition{Centre: centre, Code: g.Code(mean), Difficulty: &network.Difficulty{Quantile: random.Float64(), Gain: 0.5 + random.Float64()}})
 		batch.SetClean(row, clean)
 		batch.SetNoisy(row, diffusion.Observation{Point: near(clean, noise), Variance: noise, LengthVariance: noise})
 	}

@@ -46,17 +46,27 @@ func Read(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	notONNX := errors.New("it is not an ONNX model, or it is cut short")
 	if !info.Mode().IsRegular() || info.Size() > maxFileSize {
-		return nil, notONNX
+		return nil, errNotONNX
 	}
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{model: &protos.ModelProto{}, folder: filepath.Dir(path)}
+	f, err := Parse(content)
+	if err == nil {
+		f.folder = filepath.Dir(path)
+	}
+	return f, err
+}
+
+var errNotONNX = errors.New("it is not an ONNX model, or it is cut short")
+
+// Parse is Read for the content of a file, which must then hold all of its weights.
+func Parse(content []byte) (f *File, err error) {
+	f = &File{model: &protos.ModelProto{}}
 	if proto.Unmarshal(content, f.model) != nil || len(f.model.GetGraph().GetOutput()) == 0 || len(f.model.OpsetImport) == 0 {
-		return nil, notONNX
+		return nil, errNotONNX
 	}
 	for _, opset := range f.model.OpsetImport {
 		if isStandard(opset.Domain) && opset.Version < minOpset {

@@ -131,6 +131,9 @@ func convert[To, From int | int32 | int64 | uint16 | float32 | float64](values [
 
 // readExternal reads a tensor's data from a second file, which must be named from the model's folder downward.
 func (r *rewriter) readExternal(t *protos.TensorProto) []byte {
+	if r.folder == "" {
+		fail("its weights are in a second file; save it as one file, with onnx.save(onnx.load(OLD), NEW)")
+	}
 	entries := map[string]string{}
 	for _, entry := range t.ExternalData {
 		entries[entry.Key] = entry.Value

@@ -1,0 +1,46 @@
+package hsdiff
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hyperspherediff/hsdiff/internal/network"
+	"github.com/hyperspherediff/hsdiff/sphere"
+)
+
+const (
+	// In fewer dimensions an angle pins a row to a thin ring, and learning those would use up the network.
+	minToldDim = 8
+	// minGain keeps a row that lies on its axis from having no spread at all.
+	minGain = 1e-3
+)
+
+// toldDifficulty reports whether the network is told how hard a row is.
+func (m *Model) toldDifficulty() bool { return m.record.Layout.Dim >= minToldDim }
+
+// condition returns what the network is told of a class. The index classes() withholds the class.
+func (m *Model) condition(class int) network.Condition {
+	c := network.Condition{Centre: m.centre(m.newRow(), class)}
+	if class < m.classes() {
+		c.Code = m.gaussian.Code(m.gaussian.Mean(class))
+	}
+	return c
+}
+
+// withDifficulty adds a row's difficulty to the condition of its class. For vectors it moves the Centre in place:
+// rows at angle θ to the axis have their mean at cos θ along it, and a spread of sin θ around that.
+func (m *Model) withDifficulty(c network.Condition, class int, quantile, angle float64) network.Condition {
+	c.Difficulty = &network.Difficulty{Quantile: quantile, Gain: 1}
+	if m.record.Layout.IsImages() {
+		return c
+	}
+	e, mean := m.record.Encoding, c.Centre[:m.record.Layout.Dim]
+	length := e.Lengths[class] / cmp.Or(e.Unit, e.Lengths[class])
+	sin, cos := math.Sincos(angle)
+	sphere.Normalize(mean)
+	floats.Scale(length*cos, mean)
+	c.Difficulty.Gain = max(length*length*sin*sin/(float64(len(mean))*m.gaussian.Variance()), minGain)
+	return c
+}

@@ -1,0 +1,200 @@
+package hsdiff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/hyperspherediff/hsdiff/cone"
+	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/badinput"
+	"github.com/hyperspherediff/hsdiff/internal/extractor"
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
+	"github.com/hyperspherediff/hsdiff/internal/seeded"
+)
+
+const (
+	// Of a timed run, the extractor's training ends at the first share and the measuring of images at the second.
+	extractorShare, measuringShare = 0.06, 0.095
+	// Of a run counted in steps, the extractor takes one for this many, and this many images are measured for each.
+	stepsPerExtractorStep, measuredPerStep = 12, 12
+	// maxFeatureValues bounds the table of features that the cones are fitted to.
+	maxFeatureValues = 1 << 25
+	// unmeasured stands for the difficulty of an image that there was no time for.
+	unmeasured = -1
+)
+
+// imageFeatures is the space in which an image's difficulty is measured.
+type imageFeatures struct {
+	Packed extractor.Packed `json:"extractor"`
+	// Given says that the user brought the extractor, and Rushed that an interrupt cut the work short.
+	Given  bool `json:"given,omitempty"`
+	Rushed bool `json:"rushed,omitempty"`
+
+	extractor *extractor.Extractor
+	cones     classCones
+	// difficulties holds that of each row of the training data.
+	difficulties []float32
+}
+
+// Extractor returns what a model of images measures difficulty with, or nil for a model of vectors. Unless it was
+// given to Train, it was trained briefly, on the rows that Split lists as trained.
+func (m *Model) Extractor() *Extractor {
+	if m.record.Features == nil {
+		return nil
+	}
+	return &Extractor{m.record.Features.extractor}
+}
+
+// holds reports whether the features are those of the extractor.
+func (f *imageFeatures) holds(e *Extractor) bool {
+	packed, err := e.network.Pack()
+	return err == nil && f.Packed.Same(packed)
+}
+
+// featureCones returns the cones that define difficulty.
+func (m *Model) featureCones() classCones {
+	if m.record.Features == nil {
+		return m.cones
+	}
+	return m.record.Features.cones
+}
+
+// fitFeatures gives a model of images its features, unless it has them. An interrupt only hurries it.
+func (m *Model) fitFeatures(ctx context.Context, data *dataset.Dataset, opts TrainOptions) error {
+	f := m.record.Features
+	if !data.IsImages() || (f != nil && !f.Rushed) {
+		return nil
+	}
+	began, trained := time.Now(), rowset.Others(m.heldOut, data.Len())
+	share := func(share float64) time.Duration { return time.Duration(share * float64(opts.Time)) }
+	report := func(done float64) {
+		if opts.ExtractorProgress != nil {
+			opts.ExtractorProgress(done)
+		}
+	}
+	if f == nil || !f.Given {
+		f = &imageFeatures{Given: opts.Extractor != nil}
+		if err := f.setExtractor(ctx, data, trained, opts, share(extractorShare), func(step, steps int) {
+			report(extractorShare / measuringShare * float64(step) / float64(steps))
+		}); err != nil {
+			return err
+		}
+	}
+	order, least := m.measuringOrder(data, trained)
+	order = order[:min(len(order), max(min(cmp.Or(opts.Steps*measuredPerStep, math.MaxInt), maxFeatureValues/f.extractor.Dim), least))]
+	embedder, err := f.extractor.NewEmbedder(data.Layout, len(order))
+	if err != nil {
+		return err
+	}
+	defer embedder.Close()
+	features := &dataset.Dataset{}
+	for rows := range slices.Chunk(order, embedder.BatchSize()) {
+		if err := embedder.Append(features, data, rows); err != nil {
+			return err
+		}
+		if features.Len() >= least && (ctx.Err() != nil || (opts.Time > 0 && time.Since(began) > share(measuringShare))) {
+			break
+		}
+		report(1 - (1-extractorShare/measuringShare)*(1-float64(features.Len())/float64(len(order))))
+	}
+	f.Rushed, m.record.Features = ctx.Err() != nil, f
+	return f.fitCones(m, data, order[:features.Len()], features)
+}
+
+// setExtractor takes the user's extractor, or trains one.
+func (f *imageFeatures) setExtractor(ctx context.Context, data *dataset.Dataset, rows []int, opts TrainOptions, limit time.Duration, progress func(int, int)) (err error) {
+	var source *extractor.Extractor
+	if f.Given {
+		source = opts.Extractor.network
+	} else {
+		steps := extractor.Steps(data)
+		if opts.Steps > 0 {
+			steps = min(steps, 1+opts.Steps/stepsPerExtractorStep)
+		}
+		if source, err = extractor.TrainWithin(ctx, data, rows, extractor.Options{Seed: opts.Seed, Steps: steps, Progress: progress}, limit); source == nil {
+			return err
+		}
+	}
+	if f.Packed, err = source.Pack(); err == nil {
+		f.extractor, err = f.Packed.Unpack()
+	}
+	if err != nil {
+		return badinput.Errorf("the model cannot hold the extractor %s: %w", source.Name, err)
+	}
+	return nil
+}
+
+// measuringOrder lists the rows so that any start of the list is a random draw that favours small classes and
+// held-out rows. The least start that will do has two trained rows of each class.
+func (m *Model) measuringOrder(data *dataset.Dataset, trained []int) (order []int, least int) {
+	groups := slices.Concat(rowset.ByClass(data, trained), rowset.ByClass(data, m.heldOut))
+	for i, rows := range groups {
+		seeded.Stream(m.record.Settings.Seed, forMeasuring, i, 0).Shuffle(len(rows), func(a, b int) { rows[a], rows[b] = rows[b], rows[a] })
+	}
+	for turn := 0; len(groups) > 0; turn++ {
+		groups = slices.DeleteFunc(groups, func(rows []int) bool { return len(rows) <= turn })
+		for _, rows := range groups {
+			order = append(order, rows[turn])
+		}
+		if turn < 2 || len(order) <= 4*cone.MinRows {
+			least = len(order)
+		}
+	}
+	return order, least
+}
+
+// fitCones ranks each trained row among the others. The cones take their spread from the held-out rows, since a
+// trained extractor has drawn the others toward their axes.
+func (f *imageFeatures) fitCones(m *Model, data *dataset.Dataset, rows []int, features *dataset.Dataset) error {
+	var sides [2]struct { // trained, and held out
+		cone.Rows
+		rows []int
+	}
+	for i, row := range rows {
+		side := &sides[0]
+		if _, held := slices.BinarySearch(m.heldOut, row); held {
+			side = &sides[1]
+		}
+		side.Dim, side.Values = features.Dim, append(side.Values, features.Vector(i)...)
+		side.Classes, side.rows = append(side.Classes, int32(data.Class(row))), append(side.rows, row)
+	}
+	f.difficulties = slices.Repeat([]float32{unmeasured}, data.Len())
+	cones, err := cone.Fit(sides[0].Rows, m.classes())
+	for i, side := range sides {
+		if i == 1 && err == nil && len(side.rows) > 0 {
+			cones, err = cones.Calibrate(side.Rows)
+		}
+		if err != nil {
+			return badinput.Errorf("the features from %s cannot be used (%w): check its scaling and output", f.extractor.Name, err)
+		}
+		for k, row := range side.rows {
+			f.difficulties[row] = float32(cones.Difficulties()[k])
+		}
+	}
+	f.cones = newClassCones(m.classes(), features.Dim)
+	for class := range m.classes() {
+		f.cones.set(class, cones, class)
+	}
+	return nil
+}
+
+// validate unpacks the extractor of features that were read from a file, and checks that they fit the model.
+func (f *imageFeatures) validate(m *Model) (err error) {
+	switch {
+	case (f != nil) != m.record.Layout.IsImages():
+		return errors.New("only a model of images has an extractor, and each has one")
+	case f == nil:
+		return nil
+	case len(f.difficulties) != m.record.Data.Rows:
+		return errors.New("the difficulties do not fit the rows")
+	}
+	if f.extractor, err = f.Packed.Unpack(); err != nil {
+		return fmt.Errorf("its extractor: %w", err)
+	}
+	return f.cones.validate(m.classes(), f.extractor.Dim)
+}

@@ -1,0 +1,109 @@
+package hsdiff
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hyperspherediff/hsdiff/internal/badinput"
+	"github.com/hyperspherediff/hsdiff/internal/seeded"
+	"github.com/hyperspherediff/hsdiff/sphere"
+)
+
+const (
+	// towardWeight is the other class's part in a boundary sample. At a half, every other sample would cross over.
+	towardWeight = 0.45
+	// A sample that misses is drawn at most this often if the network was told what to aim at, and otherwise so
+	// often that it misses e^−blindTries of the time.
+	aimedTries, blindTries, maxTries = 24, 16, 2000
+)
+
+// Band is a range of difficulty. A row's difficulty is the share of its class's real rows that lie nearer the
+// class's axis, so {0.8, 1} is the hardest fifth.
+type Band struct{ Lo, Hi float64 }
+
+// UnmarshalText reads "LO:HI".
+func (b *Band) UnmarshalText(text []byte) error {
+	lo, hi, _ := strings.Cut(string(text), ":")
+	var loErr, hiErr error
+	b.Lo, loErr = strconv.ParseFloat(lo, 64)
+	b.Hi, hiErr = strconv.ParseFloat(hi, 64)
+	if loErr != nil || hiErr != nil || !b.valid() {
+		return fmt.Errorf("%s, not %q", bandAdvice, text)
+	}
+	return nil
+}
+
+const bandAdvice = "give LO:HI with 0 ≤ LO < HI ≤ 1, such as 0.8:1 for the hardest fifth"
+
+func (b Band) valid() bool { return b.Lo >= 0 && b.Lo < b.Hi && b.Hi <= 1 }
+
+// miss returns how far outside the band a difficulty lies.
+func (b Band) miss(difficulty float64) float64 { return max(b.Lo-difficulty, difficulty-b.Hi, 0) }
+
+// steering says where in their classes samples should fall.
+type steering struct {
+	band Band
+	// aimed says that the network is told a difficulty from the band.
+	aimed bool
+	// toward is the class whose boundary to approach, or −1.
+	toward int
+	tries  int
+}
+
+func (m *Model) steering(opts SampleOptions, s sampler) (steering, error) {
+	banded, asked := opts.Difficulty != Band{}, 0
+	for _, is := range []bool{banded, opts.Toward != "", opts.Plain || s.usesCone} {
+		if is {
+			asked++
+		}
+	}
+	switch {
+	case banded && !opts.Difficulty.valid():
+		return steering{}, badinput.Errorf("--difficulty %v:%v is out of range: %s", opts.Difficulty.Lo, opts.Difficulty.Hi, bandAdvice)
+	case asked > 1:
+		return steering{}, badinput.Errorf("--difficulty, --toward, and --plain or --sampler cone each say where samples fall: give one of them")
+	case banded && m.toldDifficulty():
+		return steering{band: opts.Difficulty, aimed: true, toward: -1, tries: aimedTries}, nil
+	case banded:
+		return steering{band: opts.Difficulty, toward: -1, tries: int(min(blindTries/(opts.Difficulty.Hi-opts.Difficulty.Lo), maxTries))}, nil
+	case opts.Toward == "":
+		return steering{band: Band{0, 1}, aimed: asked == 0 && m.toldDifficulty(), toward: -1, tries: 1}, nil
+	case m.classes() == 1:
+		return steering{}, badinput.Errorf("--toward needs a model of two or more classes: leave it out")
+	}
+	toward, err := m.findClasses([]string{opts.Toward})
+	if err != nil {
+		return steering{}, err
+	}
+	return steering{band: Band{0, 1}, toward: toward[0], tries: aimedTries}, nil
+}
+
+// aim returns the difficulty that a sample is meant to have. Those of a class cover the band evenly, however few.
+func (s steering) aim(seed uint64, id sampleID) float64 {
+	_, place := math.Modf(seeded.Stream(seed, forAiming, id.class, 0).Float64() + float64(id.number)*(math.Phi-1))
+	return s.band.Lo + place*(s.band.Hi-s.band.Lo)
+}
+
+// judge returns the difficulty of a sample with these unit features, and how far it is from what was asked.
+func (s steering) judge(cones classCones, class int, features []float64) (difficulty, miss float64) {
+	angle := sphere.Angle(features, cones.axis(class))
+	difficulty = cones.difficulty(class, angle)
+	if s.toward >= 0 {
+		return difficulty, max(angle-sphere.Angle(features, cones.axis(s.toward)), 0)
+	}
+	return difficulty, s.band.miss(difficulty)
+}
+
+// turn moves a vector along its great circle through the unit axis, until it makes the given angle with that.
+func turn(vector, axis []float64, angle float64) {
+	length := floats.Norm(vector, 2)
+	sin, cos := math.Sincos(angle)
+	floats.AddScaled(vector, -floats.Dot(vector, axis), axis)
+	sphere.Normalize(vector)
+	floats.Scale(length*sin, vector)
+	floats.AddScaled(vector, length*cos, axis)
+}
