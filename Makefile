@@ -9,7 +9,9 @@ ifneq ($(shell GOTOOLCHAIN=$(GOTOOLCHAIN) go env GOARCH),amd64)
 export GOEXPERIMENT = simd
 endif
 
-.PHONY: build demo test lint bench
+TARGETS ?= $(foreach arch,amd64 arm64,linux-$(arch) linux-$(arch)-static darwin-$(arch) windows-$(arch))
+
+.PHONY: build demo test lint bench dist dist-check
 
 build:
 	go build -o bin/hsdiff ./cmd/hsdiff
@@ -26,3 +28,9 @@ lint:
 
 bench: build
 	$(MAKE) -C bench
+
+dist:
+	release/dist.sh $(TARGETS)
+
+dist-check:
+	release/check.sh

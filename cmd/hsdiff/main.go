@@ -43,6 +43,9 @@ type commandLine struct {
 	Embed   embedCommand   `cmd:"" help:"Turn images into unit vectors."`
 	Compare compareCommand `cmd:"" help:"Rerun the studies of the paper on your data."`
 	Score   scoreCommand   `cmd:"" help:"Give each row its log density, to find outliers and wrong labels."`
+
+	Completion completionCommand `cmd:"" help:"Print the script that makes a shell complete commands and flags."`
+	Complete   completeCommand   `cmd:"" hidden:""`
 }
 
 type globalFlags struct {
@@ -69,15 +72,13 @@ func main() {
 func run(args []string) error {
 	started := time.Now()
 	var line commandLine
-	parser := kong.Must(&line, kong.Name("hsdiff"), kong.Description(description), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Vars{"version": version()})
 	switch {
 	case len(args) == 0:
 		args = []string{"--help"}
 	case args[0] == "help" || args[0] == "version":
 		args = append(args[1:], "--"+args[0])
 	}
-	command, err := parser.Parse(args)
+	command, err := newParser(&line).Parse(args)
 	if err != nil {
 		return badinput.Errorf("%w; see --help", err)
 	}
@@ -95,12 +96,20 @@ func run(args []string) error {
 	return command.Run(j)
 }
 
+func newParser(line *commandLine, options ...kong.Option) *kong.Kong {
+	return kong.Must(line, append(options, kong.Name("hsdiff"), kong.Description(description),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.Vars{"version": version()})...)
+}
+
+// release is set by make dist. Other builds have the version that Go gives them.
+var release string
+
 func version() string {
-	release := "(unknown)"
-	if build, ok := debug.ReadBuildInfo(); ok {
-		release = build.Main.Version
+	name := release
+	if build, ok := debug.ReadBuildInfo(); ok && name == "" {
+		name = build.Main.Version
 	}
-	return fmt.Sprintf("hsdiff %s, model format %d", release, hsdiff.FormatVersion)
+	return fmt.Sprintf("hsdiff %s, model format %d", name, hsdiff.FormatVersion)
 }
 
 // report prints an error and returns the exit status for it.
