@@ -33,19 +33,30 @@ type Rows struct {
 func Fit(rows Rows, rank int) *Model {
 	m := &Model{Dim: rows.Dim}
 	m.fitMeans(rows)
-	residuals, pooled := m.residuals(rows, min(maxCovarianceRows, covarianceWork/(rows.Dim*rank)))
+	residuals, pooled := m.residuals(rows, covarianceRows(rows.Dim, rank))
+	shares, count := make([]float64, len(rows.Members)), 0
+	for class, members := range rows.Members {
+		if count += len(members); pooled {
+			shares[class] = float64(len(members))
+		}
+	}
+	floats.Scale(1/float64(count), shares)
+	m.fitCovariance(residuals, rank, m.offsets(), shares)
+	m.fitCodeBasis()
+	return m
+}
+
+func covarianceRows(dim, rank int) int { return min(maxCovarianceRows, covarianceWork/(dim*rank)) }
+
+// fitCovariance takes the covariance within classes from the residuals. The total adds that of the weighted offsets.
+func (m *Model) fitCovariance(residuals table, rank int, offsets table, weights []float64) {
 	within := principalComponents(residuals, rank)
 	m.Basis = within.basis
-	between := make([]float64, len(within.variances))
-	if pooled {
-		between = m.betweenVariances(rows.Members)
-	}
+	between := m.betweenVariances(offsets, weights)
 	for k, variance := range within.shrunk() {
 		variance = max(variance, minVariance)
 		m.Within, m.Total = append(m.Within, float32(variance)), append(m.Total, float32(variance+between[k]))
 	}
-	m.fitCodeBasis()
-	return m
 }
 
 func (m *Model) fitMeans(rows Rows) {
@@ -111,25 +122,23 @@ func (m *Model) offsets() table {
 	}}
 }
 
-// betweenVariances returns the variance of the class means along each direction of the basis, and then off it.
-func (m *Model) betweenVariances(members [][]int) []float64 {
-	rank, count, class := m.Rank(), 0, 0
+// betweenVariances returns the weighted squares of the offsets along each direction of the basis, and then off it.
+func (m *Model) betweenVariances(offsets table, weights []float64) []float64 {
+	rank, done := m.Rank(), 0
 	variances, projected := make([]float64, rank+1), make([]float32, blockRows*rank)
-	for block := range m.offsets().blocks {
+	for block := range offsets.blocks {
 		rows := len(block) / m.Dim
 		kernel.Gemm(false, true, rows, rank, m.Dim, block, m.Basis, projected)
 		for r := range rows {
-			weight, coordinates := float64(len(members[class])), projected[r*rank:(r+1)*rank]
+			weight, coordinates := weights[done+r], projected[r*rank:(r+1)*rank]
 			for k, coordinate := range coordinates {
 				variances[k] += weight * float64(coordinate*coordinate)
 			}
 			offBasis := sumOfSquares(block[r*m.Dim:(r+1)*m.Dim]) - sumOfSquares(coordinates)
 			variances[rank] += weight * max(offBasis, 0) / float64(max(m.Dim-rank, 1))
-			count += len(members[class])
-			class++
 		}
+		done += rows
 	}
-	floats.Scale(1/float64(count), variances)
 	return variances
 }
 
