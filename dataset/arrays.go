@@ -47,14 +47,17 @@ func (l *loader) readArrays(set *arraySet) error {
 	if err != nil {
 		return err
 	}
+	l.Source.origin.rows = used
 	others, err := l.readColumnArrays(set, used)
 	if err != nil {
 		return err
 	}
 	used = append(used, others...)
-	if unused := set.names.where(func(i int) bool { return !slices.Contains(used, i) }); len(unused) > 0 {
+	unused := set.names.where(func(i int) bool { return !slices.Contains(used, i) })
+	if len(unused) > 0 {
 		l.leaveOut("%s (not the rows or the labels)", set.names.quote(unused))
 	}
+	l.Source.origin.others = unused
 	return nil
 }
 

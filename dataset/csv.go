@@ -78,12 +78,14 @@ func openCSV(in *input, l *loader) (*table, error) {
 	if body == len(s.records) {
 		return nil, errNoRows
 	}
-	t := &table{names: positions(s.width), columns: s.columns(s.cells[body:])}
+	t := &table{names: positions(s.width), columns: s.columns(s.cells[body:]), text: f}
 	var headerText []byte
 	if header >= 0 {
 		t.names, headerText = headerNames(s.cells[header], s.width), s.records[header].text
+		f.header = headerText
 	} else if names := s.commentedHeader(f, s.records[body].line); names != nil {
 		t.names = names
+		f.header = []byte("# " + strings.Join(names, string(s.separator)))
 	}
 	if titles := body - min(1, header+1); titles > 0 {
 		l.leaveOut("%s above line %d (a title or note)", count(titles, "line"), s.records[body].line)
@@ -97,7 +99,7 @@ func openCSV(in *input, l *loader) (*table, error) {
 	f.keep = func(r record) bool { // files that were joined repeat their header
 		return r.line >= firstLine && isRow(r) && !bytes.Equal(bytes.TrimPrefix(r.text, []byte("\ufeff")), headerText)
 	}
-	f.decimalComma, f.label = s.decimalComma, cellLabel
+	f.dialect, f.decimalComma, f.label = s.dialect, s.decimalComma, cellLabel
 	f.newSplitter = func() func([]byte) ([][]byte, string) {
 		var cells [][]byte
 		return func(text []byte) ([][]byte, string) {

@@ -35,11 +35,16 @@ type Dataset struct {
 	Source Source
 }
 
-// Extra is a named column of numbers or of truth values: one of Floats and Bools is nil.
+// Extra is a named column of numbers, truth values or text: only one of Floats, Bools and Texts is set.
 type Extra struct {
 	Name   string
 	Floats []float32
 	Bools  []bool
+	Texts  []string
+}
+
+func (e Extra) selected(rows []int) Extra {
+	return Extra{e.Name, gather(e.Floats, 1, rows), gather(e.Bools, 1, rows), gather(e.Texts, 1, rows)}
 }
 
 // The extra columns that Load reads back. It leaves out those of other names.
@@ -83,7 +88,7 @@ func (d *Dataset) Counts() []int {
 func (d *Dataset) Select(rows []int) *Dataset {
 	var extras []Extra
 	for _, e := range d.Extras {
-		extras = append(extras, Extra{e.Name, gather(e.Floats, 1, rows), gather(e.Bools, 1, rows)})
+		extras = append(extras, e.selected(rows))
 	}
 	return &Dataset{
 		Layout:  d.Layout,

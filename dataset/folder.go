@@ -67,10 +67,8 @@ func distinct(names []string) []string { return slices.Sorted(maps.Keys(setOf(na
 
 // readImageFolders reads images whose classes, if they have any, are the folders that they lie in.
 func (l *loader) readImageFolders(t *tree, images []string) error {
-	if !slices.ContainsFunc(images, func(name string) bool { return !isRowName(name) }) {
-		if first, err := t.read(images[0]); err == nil && isOwnPNG(first) {
-			return l.readOwnFolder(t, images)
-		}
+	if isOwnFolder(t, images) {
+		return l.readOwnFolder(t, images)
 	}
 	prefix, folders := "", topFolders(images, "")
 	for {
@@ -105,9 +103,27 @@ func folderLabels(folders []string) labels {
 	return labels{names: folders, from: "the names of the folders"}
 }
 
+func isOwnFolder(t *tree, images []string) bool {
+	if slices.Contains(t.names, extrasFile) {
+		list, err := t.read(extrasFile)
+		return err == nil && isOwnList(list)
+	}
+	if slices.ContainsFunc(images, func(name string) bool { return !isRowName(name) }) {
+		return false
+	}
+	first, err := t.read(images[0])
+	return err == nil && isOwnPNG(first)
+}
+
 // readOwnFolder restores the order, the labels and the extra columns that a folderSink wrote.
 func (l *loader) readOwnFolder(t *tree, images []string) error {
-	slices.SortStableFunc(images, func(a, b string) int { return strings.Compare(path.Base(a), path.Base(b)) })
+	number := func(name string) string { // copies of a user's files have none, and come first
+		if !isRowName(name) {
+			return ""
+		}
+		return path.Base(name)
+	}
+	slices.SortStableFunc(images, func(a, b string) int { return strings.Compare(number(a), number(b)) })
 	folders := topFolders(images, "")
 	for i, folder := range folders {
 		if class, err := url.PathUnescape(folder); err == nil {
@@ -137,6 +153,7 @@ func (l *loader) readOwnFolder(t *tree, images []string) error {
 // readImageFiles decodes the images. They have the given labels, unless the options or a list say otherwise.
 func (l *loader) readImageFiles(t *tree, images []string, found labels) (err error) {
 	l.expect(len(images))
+	l.Source.origin = origin{files: []string{t.root}, format: formatImage, images: images}
 	l.place = func(row int) string { return quote(images[row]) }
 	if l.labels, err = l.imageLabels(t, images, found); err != nil {
 		return err
@@ -213,20 +230,37 @@ func areShards(names []string) bool {
 	return len(names) == 1 || len(filter(names, isShard)) == len(names) && len(distinct(mapped(names, path.Dir))) == 1
 }
 
-func (l *loader) readShards(paths []string) error {
-	var shards []*input
+type inputs []*input
+
+// openInputs returns those that it opened, whatever the error.
+func openInputs(paths []string) (opened inputs, err error) {
 	for _, path := range paths {
 		in, err := openInput(path)
 		if err != nil {
-			return inFile(path, err)
+			return opened, inFile(path, err)
 		}
-		defer in.close()
-		shards = append(shards, in)
+		opened = append(opened, in)
+	}
+	return opened, nil
+}
+
+func (opened inputs) close() {
+	for _, in := range opened {
+		in.close()
+	}
+}
+
+func (l *loader) readShards(paths []string) error {
+	shards, err := openInputs(paths)
+	defer shards.close()
+	if err != nil {
+		return err
 	}
 	l.Source.Format = fmt.Sprintf("%s (%s)", formatParquet, count(len(shards), "file"))
 	t, err := openParquet(shards...)
 	if err != nil {
 		return err
 	}
+	l.Source.origin.files, l.Source.origin.format = paths, formatParquet
 	return l.readTable(t)
 }

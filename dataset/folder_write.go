@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,8 @@ type folderSink struct {
 	made       []bool
 	next       int
 	extras     outputFile
+	// prefix starts the name of each image.
+	prefix string
 }
 
 func createFolder(out output) (sink, error) {
@@ -62,9 +65,9 @@ func (s *folderSink) checkReplaceable() error {
 	if len(entries) == 0 {
 		return nil
 	}
-	folder := os.DirFS(s.path)
+	folder, copies := os.DirFS(s.path), listedCopies(s.path)
 	err = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() && (!entry.Type().IsRegular() || !isOwnFile(folder, name)) {
+		if err != nil || !entry.IsDir() && (!entry.Type().IsRegular() || !copies[name] && !isOwnFile(folder, name)) {
 			return badinput.Errorf("%s holds %s, which hsdiff did not write, so not even --force replaces it; give a new folder", s.path, quote(name))
 		}
 		return nil
@@ -87,20 +90,22 @@ func isOwnFile(folder fs.FS, name string) bool {
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, int64(pngHeaderLength+len(ownMark))))
 	if name == extrasFile {
-		return strings.HasPrefix(string(head), extrasKey+",")
+		return isOwnList(head)
 	}
 	return isOwnPNG(head) && isRowName(name)
 }
 
-// isRowName recognises CLASS/ROW.png and ROW.png.
+func isOwnList(head []byte) bool { return bytes.HasPrefix(head, []byte(extrasKey+",")) }
+
+// isRowName recognises CLASS/ROW.png, CLASS/synthetic-ROW.png and ROW.png.
 func isRowName(name string) bool {
-	digits, isPNG := strings.CutSuffix(path.Base(name), ".png")
+	digits, isPNG := strings.CutSuffix(strings.TrimPrefix(path.Base(name), syntheticPrefix), ".png")
 	return isPNG && strings.Trim(digits, "0123456789") == "" && strings.Count(name, "/") <= 1
 }
 
 func (s *folderSink) fileName(batch *Dataset, row int) string {
 	digits := max(5, len(strconv.Itoa(s.rows-1)))
-	return path.Join(s.subfolders[batch.Class(row)], fmt.Sprintf("%0*d.png", digits, s.next+row))
+	return path.Join(s.subfolders[batch.Class(row)], fmt.Sprintf("%s%0*d.png", s.prefix, digits, s.next+row))
 }
 
 func (s *folderSink) write(batch *Dataset) error {
@@ -120,13 +125,13 @@ func (s *folderSink) write(batch *Dataset) error {
 		return os.WriteFile(filepath.Join(s.folder.Name(), s.fileName(batch, row)), encoded, 0o666)
 	})
 	if err == nil && len(batch.Extras) > 0 {
-		err = s.writeExtras(batch)
+		err = s.writeExtras(batch, func(row int) string { return s.fileName(batch, row) })
 	}
 	s.next += batch.Len()
 	return err
 }
 
-func (s *folderSink) writeExtras(batch *Dataset) (err error) {
+func (s *folderSink) writeExtras(batch *Dataset, fileName func(row int) string) (err error) {
 	var line []byte
 	if s.extras.file == nil {
 		if s.extras, err = createOutputFile(filepath.Join(s.folder.Name(), extrasFile), false); err != nil {
@@ -139,7 +144,7 @@ func (s *folderSink) writeExtras(batch *Dataset) (err error) {
 		line = append(line, '\n')
 	}
 	for row := range batch.Len() {
-		line = append(line, CSVCell(s.fileName(batch, row))...)
+		line = append(line, CSVCell(fileName(row))...)
 		for _, e := range batch.Extras {
 			line = e.appendText(append(line, ','), row)
 		}

@@ -96,7 +96,7 @@ func openJSON(in *input) (*table, error) {
 	if isOneObject := ending(in.path) == ".json" && f.in == in && len(records) == 1; isOneObject || len(t.names) == 0 {
 		return nil, errors.New("it is not a JSON object or list for each row; from pandas, save it with to_json(orient='records', lines=True)")
 	}
-	f.label = jsonLabel
+	t.text, f.label = f, jsonLabel
 	f.newSplitter = func() func([]byte) ([][]byte, string) {
 		cells := make([][]byte, len(t.names))
 		return func(text []byte) ([][]byte, string) {

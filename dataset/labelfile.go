@@ -50,7 +50,9 @@ func (found labels) in(path string) labels {
 	if found.from != "" {
 		path = found.from + " of " + path
 	}
-	found.from = path
+	if found.from = path; found.table != nil {
+		found.table.path = path
+	}
 	return found
 }
 
@@ -80,9 +82,13 @@ func labelsInFile(path, column string, rows int, ids rowIDs) (labels, error) {
 		key = t.names.find(ids.name)
 	}
 	found, keys, err := t.labels(column, key)
-	if err != nil || key < 0 || slices.Equal(keys, ids.values) {
+	if err != nil {
 		return found, err
 	}
+	if found.table.rows = rows; key < 0 || slices.Equal(keys, ids.values) {
+		return found, nil
+	}
+	found.table.ids = ids.values
 	byKey, err := labelsByKey(keys, found.names)
 	found.names = make([]string, rows)
 	for row, id := range ids.values {

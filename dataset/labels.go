@@ -18,6 +18,8 @@ type labels struct {
 	text bool
 	// from says where they were found.
 	from string
+	// table is set if that is a second table, whose other columns belong to the rows too.
+	table *labelTable
 }
 
 // setLabels takes labels that were listed apart from the rows.

@@ -127,7 +127,9 @@ func (t *table) labels(wanted string, key int) (found labels, keys []string, err
 	if err != nil {
 		return labels{}, nil, err
 	}
-	return t.labelsOf(chosen, cells[0]), cells[len(cells)-1], nil
+	found = t.labelsOf(chosen, cells[0])
+	found.table = &labelTable{wanted: wanted, rows: -1, label: chosen, key: key}
+	return found, cells[len(cells)-1], nil
 }
 
 // labelsByKey maps each key to its label. It fails if a key has two.

@@ -111,6 +111,7 @@ func (l *loader) readInput(in *input, inner string) error {
 	if inner != "" {
 		return errNotFound
 	}
+	l.Source.origin.files, l.Source.origin.format = []string{in.path}, format
 	switch file, name := singleFile(in.path); format {
 	case formatImage:
 		return l.readImageFiles(file, []string{name}, labels{})

@@ -64,6 +64,7 @@ func (l *loader) finish() (*Dataset, error) {
 	if err := l.numberClasses(); err != nil {
 		return nil, err
 	}
+	l.Source.origin.labelTable = l.labels.table
 	d := l.Dataset
 	return &d, nil
 }
@@ -129,7 +130,7 @@ func (l *loader) dropBadRows() error {
 	l.Pixels = compact(l.Pixels, l.Dim, l.bad)
 	l.labels.names = compact(l.labels.names, 1, l.bad)
 	for i, e := range l.Extras {
-		l.Extras[i] = Extra{e.Name, compact(e.Floats, 1, l.bad), compact(e.Bools, 1, l.bad)}
+		l.Extras[i] = Extra{Name: e.Name, Floats: compact(e.Floats, 1, l.bad), Bools: compact(e.Bools, 1, l.bad)}
 	}
 	return nil
 }

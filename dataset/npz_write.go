@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -74,6 +75,9 @@ func (s *npzSink) spool(i int, name, descr string) (*bufio.Writer, error) {
 		}
 		s.columns = append(s.columns, spooledColumn{name, descr, scratch})
 	}
+	if descr != "" && descr != s.columns[i].descr {
+		return nil, fmt.Errorf("an array of text has one width, so the column %s must come in one batch", quote(name))
+	}
 	return s.columns[i].scratch.Writer, nil
 }
 
@@ -92,8 +96,13 @@ func (s *npzSink) write(batch *Dataset) error {
 	}
 	for i, e := range batch.plainColumns() {
 		descr, raw := "<f4", rawbytes.Of(e.Floats)
-		if e.Bools != nil {
+		switch {
+		case e.Bools != nil:
 			descr, raw = "|b1", rawbytes.Of(e.Bools)
+		case e.Texts != nil:
+			var elements [][]byte
+			descr, elements = encodeTexts(e.Texts)
+			raw = slices.Concat(elements...)
 		}
 		w, err := s.spool(first+i, e.Name, descr)
 		if err != nil {
@@ -126,13 +135,17 @@ func encodeLabels(layout Layout) (descr string, elements [][]byte) {
 		}
 		return "<i8", elements
 	}
-	longest := 0
-	for _, name := range layout.Classes {
-		longest = max(longest, utf8.RuneCountInString(name))
+	return encodeTexts(layout.Classes)
+}
+
+func encodeTexts(texts []string) (descr string, elements [][]byte) {
+	longest := 1
+	for _, text := range texts {
+		longest = max(longest, utf8.RuneCountInString(text))
 	}
-	for _, name := range layout.Classes {
+	for _, text := range texts {
 		padded := make([]rune, longest)
-		copy(padded, []rune(name))
+		copy(padded, []rune(text))
 		elements = append(elements, rawbytes.Of(padded))
 	}
 	return fmt.Sprintf("<U%d", longest), elements
@@ -170,11 +183,19 @@ type npySink struct {
 }
 
 func createNpy(out output) (sink, error) {
+	s, err := createEmptyNpy(out)
+	if err != nil {
+		return nil, err
+	}
+	_, _ = s.file.Write(rowsHeader(out.Layout, out.rows)) // a buffered writer repeats its error on Flush
+	return s, nil
+}
+
+func createEmptyNpy(out output) (*npySink, error) {
 	file, err := createOutputFile(out.path, out.force)
 	if err != nil {
 		return nil, err
 	}
-	_, _ = file.Write(rowsHeader(out.Layout, out.rows)) // a buffered writer repeats its error on Flush
 	out.path = columnsFile(out.path)
 	columns, err := createColumnsNpz(out)
 	if err != nil {

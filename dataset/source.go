@@ -18,6 +18,8 @@ type Source struct {
 	LeftOut []string `json:"left_out,omitempty"`
 	// SkippedRows holds the input rows, counted from 0, that Options.SkipBad dropped.
 	SkippedRows []int `json:"skipped_rows,omitempty"`
+
+	origin origin
 }
 
 // String returns the account in one line.

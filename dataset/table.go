@@ -39,6 +39,8 @@ type table struct {
 	columns []column
 	// read fills the loader with the rows and returns the cells of the text columns.
 	read func(l *loader, s selection) ([][]string, error)
+	// text is the file behind a table of CSV or JSON Lines.
+	text *textFile
 }
 
 // selection names the columns to read: rows is one list or image column, several number columns, or none.
@@ -107,8 +109,13 @@ func (l *loader) readTable(t *table) error {
 
 	l.Source.Vectors = t.describe(p.rows)
 	chosen := setOf(slices.Concat(p.rows, s.texts))
-	if unused := t.names.where(func(i int) bool { return !chosen[i] }); len(unused) > 0 {
+	unused := t.names.where(func(i int) bool { return !chosen[i] })
+	if len(unused) > 0 {
 		l.leaveOut("%s (not the rows or the labels)", t.describe(unused))
+	}
+	l.Source.origin.rows, l.Source.origin.label, l.Source.origin.others = p.rows, p.label, unused
+	if p.key >= 0 {
+		l.Source.origin.others = append(unused, p.key)
 	}
 	for i, extra := range p.extras {
 		l.addExtra(t.names[extra], cells[i])

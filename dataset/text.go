@@ -32,6 +32,9 @@ type textFile struct {
 	// label turns a cell into the text that it stands for.
 	label        func(cell []byte) string
 	decimalComma bool
+	// A CSV file has a dialect, and perhaps a header.
+	dialect dialect
+	header  []byte
 }
 
 func (in *input) openText() (io.Reader, error) {

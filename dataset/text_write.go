@@ -43,8 +43,11 @@ func appendFloat(line []byte, value float32) []byte {
 }
 
 func (e Extra) appendText(line []byte, row int) []byte {
-	if e.Bools != nil {
+	switch {
+	case e.Bools != nil:
 		return strconv.AppendBool(line, e.Bools[row])
+	case e.Texts != nil:
+		return append(line, CSVCell(e.Texts[row])...)
 	}
 	return appendFloat(line, e.Floats[row])
 }
@@ -137,6 +140,18 @@ func appendJSONFloat(line []byte, value float32) []byte {
 	return appendFloat(line, value)
 }
 
+func (e Extra) appendJSON(line []byte, row int) []byte {
+	switch {
+	case e.Bools != nil:
+		return e.appendText(line, row)
+	case e.Texts == nil:
+		return appendJSONFloat(line, e.Floats[row])
+	case e.Texts[row] == "":
+		return append(line, "null"...)
+	}
+	return append(line, jsonText(e.Texts[row])...)
+}
+
 func createJSON(out output) (sink, error) {
 	var labels []string
 	for _, class := range out.Classes {
@@ -155,11 +170,7 @@ func createJSON(out output) (sink, error) {
 			line = append(line[:len(line)-1], "],"...)
 		}
 		for _, e := range columns {
-			if line = fmt.Append(line, jsonText(e.Name), ":"); e.Bools != nil {
-				line = append(e.appendText(line, row), ',')
-			} else {
-				line = append(appendJSONFloat(line, e.Floats[row]), ',')
-			}
+			line = append(e.appendJSON(fmt.Append(line, jsonText(e.Name), ":"), row), ',')
 		}
 		if labels != nil {
 			line = append(line, labels[batch.Labels[row]]...)

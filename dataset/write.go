@@ -65,19 +65,25 @@ func Create(path string, layout Layout, rows int, opts WriteOptions) (*Writer, e
 	return &Writer{output: out, sink: s}, nil
 }
 
+var fileSinks = map[string]func(output) (sink, error){
+	".npz": createNpz, ".npy": createNpy, ".parquet": createParquet, ".png": createGrid,
+	".csv": createCSV, ".tsv": createCSV, ".jsonl": createJSON,
+}
+
+func (out output) ending() string { return strings.ToLower(filepath.Ext(out.path)) }
+
+func (out output) isFolder() bool {
+	// A name such as guidance_1.5 has no ending to speak of.
+	info, err := os.Stat(out.path)
+	return fileSinks[out.ending()] == nil && out.path != "" && (strings.Trim(out.ending(), ".0123456789") == "" || err == nil && info.IsDir())
+}
+
 func (out output) createSink() (sink, error) {
 	const forImages, forVectors = ".npz, .npy, .parquet, .png, or / for a folder", ".npz, .npy, .csv, .parquet or .jsonl"
-	ending := strings.ToLower(filepath.Ext(out.path))
-	create, known := map[string]func(output) (sink, error){
-		".npz": createNpz, ".npy": createNpy, ".parquet": createParquet, ".png": createGrid,
-		".csv": createCSV, ".tsv": createCSV, ".jsonl": createJSON,
-	}[ending]
-	if !known {
-		// A name such as guidance_1.5 has no ending to speak of.
-		info, err := os.Stat(out.path)
-		if strings.Trim(ending, ".0123456789") == "" || err == nil && info.IsDir() {
-			create, ending = createFolder, ""
-		}
+	ending := out.ending()
+	create := fileSinks[ending]
+	if out.isFolder() {
+		create, ending = createFolder, ""
 	}
 	switch {
 	case out.path == "":
@@ -120,10 +126,10 @@ func (w *Writer) check(batch *Dataset) error {
 	}
 	var extras []string
 	for _, e := range batch.Extras {
-		if len(e.Floats)+len(e.Bools) != rows || isReserved(e.Name) {
+		if len(e.Floats)+len(e.Bools)+len(e.Texts) != rows || isReserved(e.Name) {
 			return fmt.Errorf("the extra column %q has a reserved name or the wrong length", e.Name)
 		}
-		extras = append(extras, fmt.Sprint(e.Name, e.Bools != nil))
+		extras = append(extras, fmt.Sprint(e.Name, e.Bools != nil, e.Texts != nil))
 	}
 	if w.written == 0 {
 		w.extras = extras
