@@ -47,12 +47,13 @@ func (l *loader) takeLabelFile(path, column string, ids rowIDs) error {
 
 // in adds the name of the file to where the labels were found.
 func (found labels) in(path string) labels {
+	if found.table != nil {
+		found.table.path = path
+	}
 	if found.from != "" {
 		path = found.from + " of " + path
 	}
-	if found.from = path; found.table != nil {
-		found.table.path = path
-	}
+	found.from = path
 	return found
 }
 
