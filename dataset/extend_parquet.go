@@ -242,5 +242,3 @@ func (l copiedLeaf) value(number float32) parquet.Value {
 	}
 	return parquet.FixedLenByteArrayValue(binary.LittleEndian.AppendUint16(nil, float16.Fromfloat32(number).Bits()))
 }
-
-func parquetOptions(layout Layout) []parquet.WriterOption { return nil }

@@ -26,12 +26,15 @@ func createParquet(out output) (sink, error) {
 	return &parquetSink{outputFile: file}, err
 }
 
-func (s *parquetSink) start(layout Layout, columns []Extra) {
-	fields := parquet.Group{}
-	options := []parquet.WriterOption{
+func parquetOptions(layout Layout) []parquet.WriterOption {
+	return []parquet.WriterOption{
 		parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(int64(max(1, rowGroupBytes/4/layout.Dim))),
 		parquet.DataPageStatistics(false), parquet.SkipPageBounds("image", "bytes"),
 	}
+}
+
+func (s *parquetSink) start(layout Layout, columns []Extra) {
+	fields, options := parquet.Group{}, parquetOptions(layout)
 	switch {
 	case layout.IsImages():
 		fields["image"] = parquet.Group{"bytes": parquet.Leaf(parquet.ByteArrayType), "path": parquet.String()}
@@ -47,6 +50,8 @@ func (s *parquetSink) start(layout Layout, columns []Extra) {
 	for _, e := range columns {
 		if fields[e.Name] = parquet.Leaf(parquet.FloatType); e.Bools != nil {
 			fields[e.Name] = parquet.Leaf(parquet.BooleanType)
+		} else if e.Texts != nil {
+			fields[e.Name] = parquet.String()
 		}
 	}
 	s.writer = parquet.NewGenericWriter[any](s.Writer, append(options, parquet.NewSchema("hsdiff", fields))...)
@@ -110,6 +115,8 @@ func (s *parquetSink) appendRow(values parquet.Row, batch *Dataset, columns []Ex
 		default:
 			if e := columns[slices.IndexFunc(columns, func(e Extra) bool { return e.Name == field[0] })]; e.Bools != nil {
 				value = parquet.BooleanValue(e.Bools[row])
+			} else if e.Texts != nil {
+				value = parquet.ByteArrayValue([]byte(e.Texts[row]))
 			} else {
 				value = parquet.FloatValue(e.Floats[row])
 			}
