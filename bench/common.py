@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -55,3 +56,8 @@ def images(name: str, split: str) -> tuple[np.ndarray, np.ndarray]:
     x = np.frombuffer(gzip.decompress((folder / f"{stem}-images-idx3-ubyte.gz").read_bytes()), np.uint8)
     y = np.frombuffer(gzip.decompress((folder / f"{stem}-labels-idx1-ubyte.gz").read_bytes()), np.uint8)
     return x[16:].reshape(-1, 28, 28, 1).copy(), y[8:].astype(np.int64)
+
+
+def mean_and_spread(values: Sequence[float], decimals: int = 1) -> str:
+    """The mean ± the standard deviation over seeds."""
+    return f"{np.mean(values):.{decimals}f} ± {np.std(values, ddof=1):.{decimals}f}"
