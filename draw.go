@@ -34,7 +34,7 @@ type attempt struct {
 	difficulty, miss float64
 }
 
-// draw returns, for each sample, its first try that hit or else its nearest miss, and the number of those.
+// draw returns, for each sample, its first try that hit or else its nearest miss, and how many of those fail.
 func (d *drawer) draw(ids []sampleID) (batch *dataset.Dataset, missed int, err error) {
 	best, pending := make([]attempt, len(ids)), rowset.Others(nil, len(ids))
 	for tried, each := 0, 1; len(pending) > 0 && tried < d.plan.tries; tried += each {
@@ -60,10 +60,12 @@ func (d *drawer) draw(ids []sampleID) (batch *dataset.Dataset, missed int, err e
 	}
 	difficulties := make([]float32, len(best))
 	for i, a := range best {
-		difficulties[i] = float32(a.difficulty)
+		if difficulties[i] = float32(a.difficulty); d.plan.fails(a.miss) {
+			missed++
+		}
 	}
 	batch.Extras = []dataset.Extra{{Name: dataset.Difficulty, Floats: difficulties}}
-	return batch, len(pending), nil
+	return batch, missed, nil
 }
 
 // attempt samples the rows and judges them.

@@ -16,6 +16,8 @@ import (
 const (
 	// towardWeight is the other class's part in a boundary sample. At a half, every other sample would cross over.
 	towardWeight = 0.45
+	// A boundary sample is near enough if its angles to the two axes differ by this share of the angle between those.
+	boundaryWidth = 0.15
 	// A sample that misses is drawn at most this often if the network was told what to aim at, and otherwise so
 	// often that it misses e^−blindTries of the time.
 	aimedTries, blindTries, maxTries = 24, 16, 2000
@@ -92,11 +94,19 @@ func (s steering) aim(seed uint64, id sampleID) float64 {
 func (s steering) judge(cones classCones, class int, features []float64) (difficulty, miss float64) {
 	angle := sphere.Angle(features, cones.axis(class))
 	difficulty = cones.difficulty(class, angle)
-	if s.toward >= 0 {
-		return difficulty, max(angle-sphere.Angle(features, cones.axis(s.toward)), 0)
+	if s.toward < 0 {
+		return difficulty, s.band.miss(difficulty)
 	}
-	return difficulty, s.band.miss(difficulty)
+	other := cones.axis(s.toward)
+	margin := sphere.Angle(features, other) - angle
+	if margin < 0 {
+		return difficulty, math.Pi - margin // worse than any miss on its own side
+	}
+	return difficulty, max(margin-boundaryWidth*sphere.Angle(cones.axis(class), other), 0)
 }
+
+// fails reports whether a miss is one to tell the user of. The nearest of many tries to a boundary is near enough.
+func (s steering) fails(miss float64) bool { return miss > math.Pi || (miss > 0 && s.toward < 0) }
 
 // turn moves a vector along its great circle through the unit axis, until it makes the given angle with that.
 func turn(vector, axis []float64, angle float64) {
