@@ -20,6 +20,7 @@ const (
 type plan struct {
 	classes []int
 	total   int
+	shard   Shard
 	sampler sampler
 	steering
 }
@@ -42,7 +43,8 @@ func (m *Model) plan(opts SampleOptions) (plan, error) {
 	}
 	classes, classErr := m.findClasses(opts.Classes)
 	sampler, err := m.record.Settings.sampler(opts.Sampler)
-	if err := cmp.Or(err, classErr, checkRange("--kappa-scale", opts.KappaScale, 0.1, 100), opts.Cone.validate(sampler.usesCone)); err != nil {
+	shard := cmp.Or(opts.Shard, wholeRun)
+	if err := cmp.Or(err, classErr, shard.validate(), checkRange("--kappa-scale", opts.KappaScale, 0.1, 100), opts.Cone.validate(sampler.usesCone)); err != nil {
 		return plan{}, err
 	}
 	steering, err := m.steering(opts, sampler)
@@ -59,7 +61,13 @@ func (m *Model) plan(opts SampleOptions) (plan, error) {
 	if len(m.record.Layout.Classes) == 0 {
 		perClass = 100
 	}
-	return plan{classes, cmp.Or(opts.Total, cmp.Or(opts.PerClass, perClass)*len(classes)), sampler, steering}, nil
+	return plan{classes, cmp.Or(opts.Total, cmp.Or(opts.PerClass, perClass)*len(classes)), shard, sampler, steering}, nil
+}
+
+// rows counts the samples of the plan's shard.
+func (p plan) rows() int {
+	from, to := p.shard.span(p.total)
+	return to - from
 }
 
 // findClasses returns the indices of the named classes, or of all if none is named.

@@ -29,6 +29,8 @@ type SampleOptions struct {
 	Cone       ConeOptions
 	// Seed, a sample's class and its number within the class decide the sample, whatever else is drawn with it.
 	Seed uint64
+	// Shard, if set, picks one stretch of the rows, so that several machines can share them. See SampleTo and Merge.
+	Shard Shard
 	// Progress, if set, is called after each batch.
 	Progress func(done, total int)
 	// Missed, if set, is told how many samples of a batch missed Difficulty, or crossed the boundary with Toward, in
@@ -53,7 +55,10 @@ func (m *Model) Sample(ctx context.Context, opts SampleOptions) (*dataset.Datase
 // Count returns the number of rows that the options ask for, or what is wrong with them.
 func (m *Model) Count(opts SampleOptions) (int, error) {
 	plan, err := m.plan(opts)
-	return plan.total, err
+	if err != nil {
+		return 0, err
+	}
+	return plan.rows(), nil
 }
 
 // Stream is Sample for more rows than memory holds: it hands each batch to use, and stops if that fails.
@@ -91,7 +96,10 @@ func (m *Model) Trajectory(ctx context.Context, opts SampleOptions) ([]*dataset.
 }
 
 func (m *Model) generate(ctx context.Context, plan plan, opts SampleOptions, use func(*dataset.Dataset) error, watch func([][]float64, []sampleID)) error {
-	e, err := m.newEngine(ctx, plan.total)
+	if plan.rows() == 0 {
+		return nil
+	}
+	e, err := m.newEngine(ctx, plan.rows())
 	if err != nil {
 		return err
 	}
@@ -101,8 +109,9 @@ func (m *Model) generate(ctx context.Context, plan plan, opts SampleOptions, use
 		return err
 	}
 	layout := cloneLayout(m.record.Layout)
-	for done := 0; done < plan.total; done += e.size {
-		ids := plan.ids(done, min(done+e.size, plan.total))
+	from, to := plan.shard.span(plan.total)
+	for position := from; position < to; position += e.size {
+		ids := plan.ids(position, min(position+e.size, to))
 		if watch != nil {
 			d.watch = func(rows [][]float64) { watch(rows, ids) }
 		}
@@ -118,7 +127,7 @@ func (m *Model) generate(ctx context.Context, plan plan, opts SampleOptions, use
 			opts.Missed(missed)
 		}
 		if opts.Progress != nil {
-			opts.Progress(done+len(ids), plan.total)
+			opts.Progress(position-from+len(ids), plan.rows())
 		}
 	}
 	return nil

@@ -21,7 +21,7 @@ var (
 )
 
 // Shard is a .npz file that holds one stretch of a larger output, with all that is needed to write its rows in any
-// format. It is the file beneath hsdiff.Model.SampleShard and hsdiff.Merge.
+// format. It is the file beneath hsdiff.Model.SampleTo and hsdiff.Merge.
 type Shard struct {
 	Path   string `json:"-"`
 	Layout Layout `json:"layout"`

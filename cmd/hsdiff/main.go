@@ -43,6 +43,7 @@ type commandLine struct {
 	Embed   embedCommand   `cmd:"" help:"Turn images into unit vectors."`
 	Compare compareCommand `cmd:"" help:"Rerun the studies of the paper on your data."`
 	Score   scoreCommand   `cmd:"" help:"Give each row its log density, to find outliers and wrong labels."`
+	Merge   mergeCommand   `cmd:"" help:"Join the shards that several machines sampled."`
 
 	Completion completionCommand `cmd:"" help:"Print the script that makes a shell complete commands and flags."`
 	Complete   completeCommand   `cmd:"" hidden:""`

@@ -21,6 +21,8 @@ type sampleCommand struct {
 	Seed       uint64   `placeholder:"N" help:"The seed of all randomness."`
 	Force      bool     `help:"Replace the output if it exists."`
 
+	Shard hsdiff.Shard `placeholder:"I/N" help:"Draw only part I of N, counted from 0, into a .npz file for merge."`
+
 	Difficulty hsdiff.Band `group:"Difficulty" placeholder:"LO:HI" help:"Draw from this part of each class: 0.8:1 is the hardest fifth, and 0:0.2 the easiest."`
 	Toward     string      `group:"Difficulty" placeholder:"CLASS" help:"Draw samples of the other classes near their boundary with this one."`
 	Plain      bool        `group:"Difficulty" help:"Tell the network no difficulty, as in the paper."`
@@ -59,25 +61,18 @@ func (c sampleCommand) Run(j job) error {
 	opts := hsdiff.SampleOptions{
 		Difficulty: c.Difficulty, Toward: c.Toward, Plain: c.Plain, Missed: func(count int) { missed += count },
 		Total: int(c.Total), PerClass: int(c.PerClass), Classes: c.Class, Sampler: c.Sampler, Steps: int(c.Steps),
-		Guidance: c.Guidance, Seed: c.Seed, Progress: j.counter("sampling", "samples"), KappaScale: float64(c.KappaScale),
+		Guidance: c.Guidance, Seed: c.Seed, Shard: c.Shard, Progress: j.counter("sampling", "samples"), KappaScale: float64(c.KappaScale),
 		Cone: hsdiff.ConeOptions{Coverage: float64(c.Coverage), KappaMax: float64(c.KappaMax), Beta: float64(c.Beta), Lambda: float64(c.Lambda)},
 	}
-	count, err := model.Count(opts)
+	written, err := model.SampleTo(j.ctx, c.Output, opts, dataset.WriteOptions{Force: c.Force})
 	if err != nil {
-		return err
-	}
-	writer, err := dataset.Create(c.Output, model.Info().Layout, count, dataset.WriteOptions{Force: c.Force})
-	if err != nil {
-		return err
-	}
-	defer writer.Abort()
-	if err := model.Stream(j.ctx, opts, writer.Write); err != nil {
 		return err
 	}
 	if missed > 0 {
-		j.say("%d of %d samples missed --difficulty or --toward in every try, and their nearest tries are kept: a longer run of train helps.", missed, count)
+		j.say("%d samples missed --difficulty or --toward in every try, and their nearest tries are kept: a longer run of train helps.", missed)
 	}
-	return j.commit(writer, c.Output, "samples")
+	j.wrote(c.Output, written, "samples")
+	return nil
 }
 
 // commit finishes an output and says what it holds.
@@ -85,9 +80,13 @@ func (j job) commit(writer *dataset.Writer, path, rows string) error {
 	if err := writer.Close(); err != nil {
 		return err
 	}
-	j.say("Wrote %s: %d %s.", path, writer.Shown(), rows)
-	if note := writer.Note(); note != "" {
-		j.say("%s", note)
-	}
+	j.wrote(path, hsdiff.Written{Rows: writer.Shown(), Note: writer.Note()}, rows)
 	return nil
+}
+
+func (j job) wrote(path string, written hsdiff.Written, rows string) {
+	j.say("Wrote %s: %d %s.", path, written.Rows, rows)
+	if written.Note != "" {
+		j.say("%s", written.Note)
+	}
 }
