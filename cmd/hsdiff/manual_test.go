@@ -91,8 +91,8 @@ func TestHelpEndsInAnExampleThatParses(t *testing.T) {
 	}
 }
 
-// interpret runs shell code, with hsdiff in place of each call of that program. It passes over other programs, and
-// writes no file for a redirection.
+// interpret runs shell code, with hsdiff in place of each call of that program. It passes over other programs but
+// mkdir, and writes no file for a redirection.
 func interpret(ctx context.Context, name, code, folder string, environment []string, hsdiff func(context.Context, []string, interp.ExecHandlerFunc) error) error {
 	script, err := syntax.NewParser().Parse(strings.NewReader(code), name)
 	if err != nil {
@@ -102,6 +102,9 @@ func interpret(ctx context.Context, name, code, folder string, environment []str
 	var failure error
 	handler := func(execute interp.ExecHandlerFunc) interp.ExecHandlerFunc {
 		return func(ctx context.Context, line []string) error {
+			if last := line[len(line)-1]; line[0] == "mkdir" && filepath.IsLocal(last) {
+				return os.MkdirAll(filepath.Join(folder, last), 0o700)
+			}
 			at := slices.IndexFunc(line, func(word string) bool { return filepath.Base(word) == "hsdiff" })
 			if at < 0 || at > 0 && !slices.Contains([]string{"mpirun", "mpiexec", "srun", "time"}, line[0]) {
 				return nil
