@@ -12,6 +12,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/internal/parallel"
 	"github.com/hyperspherediff/hsdiff/internal/rowset"
 	"github.com/hyperspherediff/hsdiff/internal/seeded"
+	"github.com/hyperspherediff/hsdiff/internal/train"
 )
 
 const (
@@ -34,15 +35,19 @@ type batcher struct {
 	batch   network.Batch
 	scratch []rowScratch // of each worker
 	rowAt   func(position int) int
+	// A rank of a team makes only the rows of a batch from first up to end.
+	team       train.Team
+	first, end int
 }
 
 type rowScratch struct{ clean, target, noisy, centre []float64 }
 
-func newBatcher(m *Model, data *dataset.Dataset) *batcher {
+func newBatcher(m *Model, data *dataset.Dataset, cluster Cluster) *batcher {
 	b := &batcher{
 		model: m, data: data, trained: rowset.Others(m.heldOut, data.Len()), scale: math.Sqrt(m.gaussian.Variance()),
-		batch: m.denoiser().NewBatch(m.record.Settings.BatchSize, true),
 	}
+	b.team, b.first, b.end = cluster.team(m.record.Settings.BatchSize)
+	b.batch = m.denoiser().NewBatch(b.end-b.first, true)
 	b.rowAt = seeded.Epochs(m.record.Settings.Seed, forOrder, b.trained)
 	for class, rows := range rowset.ByClass(data, b.trained) {
 		b.counts, b.codes = append(b.counts, len(rows)), append(b.codes, m.gaussian.Code(m.gaussian.Mean(class)))
@@ -56,14 +61,14 @@ func newBatcher(m *Model, data *dataset.Dataset) *batcher {
 // training returns the batch of a step. Its noise levels cover their law evenly, which steadies the gradient.
 func (b *batcher) training(step int) []network.Array {
 	settings := b.model.record.Settings
-	rows := make([]int, settings.BatchSize)
+	rows := make([]int, b.end-b.first)
 	for i := range rows {
-		rows[i] = b.rowAt(step*len(rows) + i)
+		rows[i] = b.rowAt(step*settings.BatchSize + b.first + i)
 	}
 	parallel.For(len(b.scratch), len(rows), func(worker, i int) {
-		random := seeded.Stream(settings.Seed, forTraining, step, i)
+		random := seeded.Stream(settings.Seed, forTraining, step, b.first+i)
 		class, s := b.data.Class(rows[i]), b.scratch[worker]
-		b.setNoisy(s, i, rows[i], (float64(i)+random.Float64())/float64(len(rows)), random)
+		b.setNoisy(s, i, rows[i], (float64(b.first+i)+random.Float64())/float64(settings.BatchSize), random)
 		// The only row of a class is its mean, and would teach the network to copy the mean.
 		if b.counts[class] == 1 || (len(b.counts) > 1 && random.Float64() < withheldShare) {
 			b.batch.SetCondition(i, network.Condition{Centre: b.model.centre(s.centre, len(b.counts))})
@@ -90,8 +95,8 @@ func (b *batcher) heldOutBatches() int {
 func (b *batcher) heldOut(index int) []network.Array {
 	settings, batches, rows := b.model.record.Settings, b.heldOutBatches(), b.model.heldOut
 	total := batches * settings.BatchSize
-	parallel.For(len(b.scratch), settings.BatchSize, func(worker, i int) {
-		position, s := index*settings.BatchSize+i, b.scratch[worker]
+	parallel.For(len(b.scratch), b.end-b.first, func(worker, i int) {
+		position, s := index*settings.BatchSize+b.first+i, b.scratch[worker]
 		row := rows[position*len(rows)/total]
 		_, quantile := math.Modf(0.5 + float64(position)*math.Phi) // evenly spread, whatever the order of the rows
 		b.setNoisy(s, i, row, quantile, seeded.Stream(settings.Seed, forHeldOut, position, 0))

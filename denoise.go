@@ -31,7 +31,7 @@ type engine struct {
 
 // newEngine picks a batch size that wastes little on the last batch of the given number of rows.
 func (m *Model) newEngine(ctx context.Context, total int) (*engine, error) {
-	backend, err := device.CPU()
+	backend, err := device.Backend()
 	if err != nil {
 		return nil, err
 	}

@@ -119,12 +119,16 @@ func open(path string) (*Model, error) {
 		return nil, badinput.Errorf("%s has format version %q, and this release reads version %d: upgrade hsdiff", path, version, FormatVersion)
 	}
 	m, err := assemble(metadata, arrays)
+	if err == nil {
+		err = m.validateTraining()
+	}
 	if err != nil {
 		return nil, badinput.Errorf("%s is damaged: %w; copy it again, or train it anew", path, err)
 	}
 	return m, nil
 }
 
+// assemble is the inverse of write. It takes a model that has no weights yet.
 func assemble(metadata map[string]string, arrays network.Weights) (*Model, error) {
 	var file fileRecord
 	if err := json.Unmarshal([]byte(metadata[recordKey]), &file); err != nil {
@@ -140,10 +144,7 @@ func assemble(metadata map[string]string, arrays network.Weights) (*Model, error
 	if f := m.record.Features; f != nil {
 		f.Packed.File = metadata[onnxKey]
 	}
-	if err := m.validateRecord(); err != nil {
-		return nil, err
-	}
-	return m, m.validateWeights()
+	return m, m.validateRecord()
 }
 
 func withPrefix(arrays network.Weights, prefix string) network.Weights {
@@ -168,7 +169,7 @@ func (m *Model) validateRecord() error {
 		return fmt.Errorf("the process %q is unknown", r.Settings.Process)
 	case !slices.Contains(p.losses, r.Settings.Loss) || !slices.Contains(p.schedules, r.Settings.Schedule):
 		return fmt.Errorf("the loss %q and the schedule %q do not go with the process", r.Settings.Loss, r.Settings.Schedule)
-	case r.Settings.BatchSize < 1 || r.Settings.BatchSize > maxBatchSize || len(r.Training.Curve) == 0 || r.Training.Step < 0:
+	case r.Settings.BatchSize < 1 || r.Settings.BatchSize > maxBatchSize || r.Training.Step < 0:
 		return errors.New("the record of its training is out of range")
 	case len(e.Offsets) != r.Layout.Channels || len(e.Lengths) != m.classes()+1 || slices.Min(e.Lengths) <= 0 ||
 		slices.Max(e.Lengths) > math.MaxFloat32*float64(r.Layout.Dim) ||
@@ -183,7 +184,10 @@ func (m *Model) validateRecord() error {
 		m.cones.validate(m.classes(), r.Layout.Dim), r.Features.validate(m))
 }
 
-func (m *Model) validateWeights() error {
+func (m *Model) validateTraining() error {
+	if len(m.record.Training.Curve) == 0 {
+		return errors.New("the record of its training is empty")
+	}
 	backend, err := device.CPU()
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ func checkpointPath(model string) string { return model + ".checkpoint" }
 // checkOutput refuses a new run that would replace a model or a checkpoint without being told to. Even then it
 // replaces only a model, since a slip of the hand could otherwise put one in place of the data.
 func checkOutput(opts TrainOptions) error {
-	if opts.Output == "" {
+	if opts.Output == "" || opts.Cluster.Rank() > 0 {
 		return nil
 	}
 	info, err := os.Stat(opts.Output)

@@ -50,6 +50,10 @@ type TrainOptions struct {
 	// Force lets a new run replace Output and its checkpoint.
 	Force bool
 
+	// Cluster shares each batch among its ranks, which all call Train with the same data and options, and all get the
+	// model. Only rank 0 touches Output and reports progress.
+	Cluster Cluster
+
 	// Progress, if set, is called after every step.
 	Progress func(TrainProgress)
 	// ExtractorProgress, if set, is told the share done of the extractor's work, which comes before the first step.
@@ -90,7 +94,8 @@ func (o TrainOptions) Validate() error {
 //
 // If the context ends or the loss stops being finite (ErrDiverged), Train returns a usable model along with the
 // error, and has saved it to Output.
-func Train(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (*Model, error) {
+func Train(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (_ *Model, err error) {
+	defer func() { err = opts.Cluster.world.Agree(err) }()
 	if opts.Started.IsZero() {
 		opts.Started = time.Now()
 	}
@@ -101,10 +106,19 @@ func Train(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (*Mode
 		return nil, badinput.Errorf("vectors are their own features: leave out --extractor")
 	}
 	opts = opts.WithDefaults()
-	if opts.Output != "" {
+	if err := opts.Cluster.checkSameJob(data, opts); err != nil {
+		return nil, err
+	}
+	switch {
+	case opts.Cluster.Rank() > 0:
+		return follow(ctx, data, opts)
+	case opts.Output != "":
 		return trainToFile(ctx, data, opts)
 	}
-	m := newModel(data, opts)
+	return newModel(data, opts).trainInMemory(ctx, data, opts)
+}
+
+func (m *Model) trainInMemory(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (*Model, error) {
 	err := m.train(ctx, data, opts, nil)
 	if !m.usableAfter(err) {
 		return nil, err
@@ -113,16 +127,21 @@ func Train(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (*Mode
 }
 
 func (m *Model) train(ctx context.Context, data *dataset.Dataset, opts TrainOptions, checkpoint func(*train.State) error) error {
-	backend, err := device.CPU()
-	if err != nil {
+	d, err := device.Current()
+	if err := cmp.Or(err, opts.Cluster.checkBatchSize(m.record.Settings.BatchSize)); err != nil {
 		return err
 	}
-	if err := m.fitFeatures(ctx, data, opts); err != nil {
-		return err
+	if opts.Cluster.Rank() == 0 {
+		if err := m.fitFeatures(ctx, data, opts); err != nil {
+			return err
+		}
+		if err := opts.Cluster.lead(m); err != nil {
+			return err
+		}
 	}
-	batches := newBatcher(m, data)
+	batches := newBatcher(m, data, opts.Cluster)
 	task := train.Task{
-		Backend: backend, Loss: m.denoiser().Loss,
+		Backend: m.record.Settings.Optimiser.Backend(d), Loss: m.denoiser().Loss, Team: batches.team,
 		Batch: batches.training, HeldOut: batches.heldOut, HeldOutBatches: batches.heldOutBatches(),
 		Optimiser: m.record.Settings.Optimiser, Seed: opts.Seed,
 		Budget: train.Budget{Steps: opts.Steps, Time: opts.Time}, Started: opts.Started,

@@ -90,7 +90,7 @@ def compare(name: str, tasks: list[str], modes: list[bool]) -> None:
     write_data(dims, data)
     memory = peak_megabytes(HSDIFF, "train", data, "-o", model, "--steps", MEMORY_STEPS, "--force", "--quiet")
     with subprocess.Popen(
-        [DRIVER, model, case], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        [DRIVER, model, case, "cpu"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as driver:
 
         def ask(line: str) -> str:

@@ -50,7 +50,7 @@ type commandLine struct {
 }
 
 type globalFlags struct {
-	Device  string `enum:"auto,cpu" default:"auto" help:"Where the networks run: ${enum}."`
+	Device  string `enum:"auto,cpu,cuda" default:"auto" help:"Where the networks run: cpu, cuda, or auto for a GPU if one passes a check."`
 	Threads int    `placeholder:"N" help:"Use at most this many cores. The default is all."`
 	Quiet   bool   `short:"q" help:"Print no progress and no messages, only results and errors."`
 
@@ -61,6 +61,7 @@ type globalFlags struct {
 type job struct {
 	ctx     context.Context
 	started time.Time
+	cluster hsdiff.Cluster
 	*console
 }
 
@@ -92,9 +93,9 @@ func run(args []string) error {
 	// The first signal lets the command save its work; a second one ends it at once.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	j := job{ctx, started, newConsole(line.Quiet)}
+	j := job{ctx: ctx, started: started, console: newConsole(line.Quiet)}
 	defer j.endProgress()
-	return command.Run(j)
+	return j.runInPlace(command, line)
 }
 
 func newParser(line *commandLine, options ...kong.Option) *kong.Kong {

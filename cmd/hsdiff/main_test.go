@@ -27,10 +27,11 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"gendata": gendata, "status": status, "waitfor": waitFor, "samefile": sameFile,
+			"gendata": gendata, "status": status, "waitfor": waitFor, "samefile": sameFile, "samemodel": sameModel,
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HSDIFF_DATA", os.Getenv("HSDIFF_DATA"))
+			env.Setenv("CUDA_VISIBLE_DEVICES", "")                 // results repeat exactly only on the CPU
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home")) // which also holds the cache
 			return nil
 		},

@@ -17,6 +17,7 @@ type trainCommand struct {
 	Output string `short:"o" required:"" placeholder:"MODEL" help:"The model to write, a .safetensors file."`
 	Resume bool   `help:"Go on with the unfinished run of this model, or train the finished model further."`
 	Force  bool   `help:"Replace the model if it exists."`
+	NoMPI  bool   `name:"no-mpi" help:"Under mpirun or srun, train a model of this process's own, and not one with the other ranks."`
 	trainFlags
 	extractorFlags
 	dataFlags
@@ -66,7 +67,7 @@ func (c trainCommand) Run(j job) error {
 		return badinput.Errorf("the model has no name: give one with -o, such as model.safetensors")
 	}
 	opts := c.trainFlags.options(j)
-	opts.Output, opts.Resume, opts.Force = c.Output, c.Resume, c.Force
+	opts.Output, opts.Resume, opts.Force, opts.Cluster = c.Output, c.Resume, c.Force, j.cluster
 	if err := opts.Validate(); err != nil {
 		return err
 	}

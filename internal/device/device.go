@@ -62,7 +62,7 @@ func Use(name string, check func(Device) error, announce func(Device)) error {
 		chosen.Store(nil)
 		return nil
 	}
-	reserveGPU()
+	ReserveGPU()
 	choose := sync.OnceValues(func() (Device, error) {
 		d, err := pick(name == "cuda", openGPU, check)
 		if err == nil {

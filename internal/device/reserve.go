@@ -11,9 +11,9 @@ import (
 
 const visibleVariable = "CUDA_VISIBLE_DEVICES"
 
-// reserveGPU hides all GPUs but one from a rank that shares its machine. The driver reads the variable once, when
+// ReserveGPU hides all GPUs but one from a rank that shares its machine. The driver reads the variable once, when
 // anything first uses it, and MPI may.
-func reserveGPU() {
+func ReserveGPU() {
 	place := launch.Here()
 	if place.Local == 1 {
 		return

@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/device"
 )
 
 // cacheKey hashes all that training depends on.
 func cacheKey(data *dataset.Dataset, opts Options) string {
 	sum := sha256.New()
-	fmt.Fprintln(sum, recipe, opts.Seed, opts.Steps, data.Len(), data.Height, data.Width, data.Channels)
+	d, _ := device.Current() // training reports a failure
+	fmt.Fprintln(sum, recipe, d.Name, opts.Seed, opts.Steps, data.Len(), data.Height, data.Width, data.Channels)
 	sum.Write(data.Pixels)
 	_ = binary.Write(sum, binary.LittleEndian, data.Labels) // a hash takes any slice of integers
 	return fmt.Sprintf("%x", sum.Sum(nil))

@@ -25,7 +25,7 @@ type Embedder struct {
 
 // NewEmbedder spreads the expected number of images evenly over the fewest batches, so that the last one wastes little.
 func (e *Extractor) NewEmbedder(layout dataset.Layout, expected int) (*Embedder, error) {
-	backend, err := device.CPU()
+	backend, err := device.Backend()
 	if err != nil {
 		return nil, err
 	}

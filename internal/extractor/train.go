@@ -74,14 +74,14 @@ func TrainWithin(ctx context.Context, data *dataset.Dataset, rows []int, opts Op
 }
 
 func (l lesson) teach(ctx context.Context, opts Options, limit time.Duration) (*Extractor, error) {
-	backend, err := device.CPU()
+	d, err := device.Current()
 	if err != nil {
 		return nil, err
 	}
 	r := &record{Input: l.input(), Side: max(l.data.Height, l.data.Width), Exemplars: l.exemplars, Seed: opts.Seed, Seen: l.seen()}
 	batches, done := l.batches(), 0.0
 	task := train.Task{
-		Backend: backend, Optimiser: optimiser, Seed: opts.Seed, Budget: train.Budget{Steps: opts.Steps, Time: limit}, Started: time.Now(),
+		Backend: optimiser.Backend(d), Optimiser: optimiser, Seed: opts.Seed, Budget: train.Budget{Steps: opts.Steps, Time: limit}, Started: time.Now(),
 		Loss: func(s network.Scope, in []*network.Node) []*network.Node {
 			return []*network.Node{arcFace(s, cnn(s, r.Input.prepare(in[0])), in[1], in[2], len(l.members))}
 		},

@@ -11,14 +11,14 @@ import (
 func allottedCores() int {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	var bound, all unix.CPUSet
+	var bound, all, granted unix.CPUSet
 	all.Fill()
 	if unix.SchedGetaffinity(0, &bound) != nil || unix.SchedSetaffinity(0, &all) != nil {
 		return runtime.NumCPU()
 	}
 	defer func() { _ = unix.SchedSetaffinity(0, &bound) }() // it had these cores a moment ago
-	if unix.SchedGetaffinity(0, &all) != nil {
+	if unix.SchedGetaffinity(0, &granted) != nil {
 		return runtime.NumCPU()
 	}
-	return all.Count()
+	return granted.Count()
 }

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -43,6 +44,9 @@ func TestRanksOnOneMachineShareItsCores(t *testing.T) {
 	before := runtime.GOMAXPROCS(0)
 	if share := ShareCores(); share < runtime.NumCPU() || runtime.GOMAXPROCS(0) != before {
 		t.Errorf("a rank alone on its machine got %d cores and %d threads", share, runtime.GOMAXPROCS(0))
+	}
+	if machine, err := os.ReadFile("/proc/cpuinfo"); err == nil && ShareCores() > strings.Count(string(machine), "processor\t") {
+		t.Errorf("a rank got %d cores, which is more than there are", ShareCores())
 	}
 	setEnvironment(t, "OMPI_COMM_WORLD_LOCAL_SIZE=4096")
 	if share := ShareCores(); share != 1 || runtime.GOMAXPROCS(0) != 1 {

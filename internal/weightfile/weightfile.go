@@ -2,6 +2,7 @@
 package weightfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -60,6 +61,10 @@ func ReadMetadata(path string) (map[string]string, error) {
 		return nil, err
 	}
 	defer file.Close()
+	return readMetadata(file)
+}
+
+func readMetadata(file io.Reader) (map[string]string, error) {
 	var size uint64
 	if err := binary.Read(file, binary.LittleEndian, &size); err != nil || size > maxHeaderSize {
 		return nil, errors.New("it is not a safetensors file")
@@ -73,11 +78,19 @@ func ReadMetadata(path string) (map[string]string, error) {
 
 // Read returns a file's arrays, which are all finite, and its metadata. It allocates no more than the file holds.
 func Read(path string) (network.Weights, map[string]string, error) {
-	metadata, err := ReadMetadata(path)
-	if err != nil {
+	if _, err := ReadMetadata(path); err != nil { // before all of a large file of another kind is read
 		return nil, nil, err
 	}
 	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	return Decode(content)
+}
+
+// Decode is Read for a file's content.
+func Decode(content []byte) (network.Weights, map[string]string, error) {
+	metadata, err := readMetadata(bytes.NewReader(content))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,6 +1,6 @@
 // Command networks is our side of bench/networks.py.
 //
-//	networks MODEL CASE
+//	networks MODEL CASE DEVICE
 //
 // It takes the network, optimiser and batch size of a model file, draws weights and a batch, and writes them to CASE
 // with what it computes from them. Then it answers each line "train" or "sample" with the seconds that one such call takes.
@@ -11,18 +11,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
-	"math"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hyperspherediff/hsdiff"
 	"github.com/hyperspherediff/hsdiff/dataset"
-	"github.com/hyperspherediff/hsdiff/diffusion"
 	"github.com/hyperspherediff/hsdiff/internal/device"
 	"github.com/hyperspherediff/hsdiff/internal/gaussian"
 	"github.com/hyperspherediff/hsdiff/internal/network"
+	"github.com/hyperspherediff/hsdiff/internal/selfcheck"
 	"github.com/hyperspherediff/hsdiff/internal/train"
 	"github.com/hyperspherediff/hsdiff/internal/weightfile"
 )
@@ -46,8 +45,11 @@ type record struct {
 }
 
 func main() {
-	if len(os.Args) != 3 {
-		log.Fatal("usage: networks MODEL CASE")
+	if len(os.Args) != 4 {
+		log.Fatal("usage: networks MODEL CASE DEVICE")
+	}
+	if _, err := hsdiff.UseDevice(os.Args[3]); err != nil {
+		log.Fatal(err)
 	}
 	if err := network.Catch(func() { serve(os.Args[1], os.Args[2]) }); err != nil {
 		log.Fatal(err)
@@ -59,15 +61,13 @@ func serve(modelPath, casePath string) {
 	network.Must(0, err)
 	var r record
 	network.Must(0, json.Unmarshal([]byte(metadata["hsdiff_model"]), &r))
-	d, backend := denoiser(r, arrays), network.Must(device.CPU())
-	batch := drawBatch(d, r.Settings.BatchSize)
+	d, place := denoiser(r, arrays), network.Must(device.Current())
+	batch := selfcheck.RandomBatch(d, r.Settings.BatchSize, 0)
 	inputs := batch[:len(d.NewBatch(1, false))]
 
-	// Layers that start at zero would hide most of the network from the comparison.
-	weights, hidden := network.Weights{}, []string{}
-	for _, spec := range network.Must(network.Declare(backend, d.Denoise, inputs)) {
-		spec.Spread = 0.5 / math.Sqrt(float64(network.Array{Dims: spec.Dims[:len(spec.Dims)-1]}.Shape().Size()))
-		weights[spec.Name] = spec.Initial(1)
+	specs := network.Must(network.Declare(place.Exact, d.Denoise, inputs))
+	weights, hidden := selfcheck.RandomWeights(specs), []string{}
+	for _, spec := range specs {
 		arrays["weights/"+spec.Name] = weights[spec.Name]
 		if spec.Hidden {
 			hidden = append(hidden, spec.Name)
@@ -75,7 +75,8 @@ func serve(modelPath, casePath string) {
 	}
 	metadata["hidden"] = strings.Join(hidden, " ")
 
-	program := network.Must(network.Compile(backend, d.Denoise, weights, inputs))
+	program := network.Must(network.Compile(place.Exact, d.Denoise, weights, inputs))
+	backend := r.Settings.Optimiser.Backend(place)
 	stepper, step := train.NewStepper(backend, d.Loss, batch, r.Settings.Optimiser, &train.State{Best: weights}, 1), 0
 	advance := func() float64 { step++; return stepper.Step(batch, step, 1) }
 	losses := network.NewArray(checkedSteps)
@@ -107,29 +108,6 @@ func denoiser(r record, arrays network.Weights) network.Denoiser {
 		d.Image = []int{r.Layout.Height, r.Layout.Width, r.Layout.Channels}
 	}
 	return d
-}
-
-// drawBatch returns rows near the class means, with noise of about their own size.
-func drawBatch(d network.Denoiser, rows int) network.Batch {
-	random, batch, g := rand.New(rand.NewPCG(1, 1)), d.NewBatch(rows, true), d.Gaussian
-	near := func(centre []float64, variance float64) []float64 {
-		row := slices.Clone(centre)
-		for i := range row {
-			row[i] += math.Sqrt(variance) * random.NormFloat64()
-		}
-		return row
-	}
-	for row := range rows {
-		mean, centre := g.Mean(row%g.Classes()), make([]float64, g.Dim+1)
-		for i, x := range mean {
-			centre[i] = float64(x)
-		}
-		clean, noise := near(centre, g.Variance()), g.Variance()*math.Exp(random.NormFloat64())
-		batch.SetCondition(row, network.Condition{Centre: centre, Code: g.Code(mean), Difficulty: &network.Difficulty{Quantile: random.Float64(), Gain: 0.5 + random.Float64()}})
-		batch.SetClean(row, clean)
-		batch.SetNoisy(row, diffusion.Observation{Point: near(clean, noise), Variance: noise, LengthVariance: noise})
-	}
-	return batch
 }
 
 func medianSeconds(call func()) float64 {
