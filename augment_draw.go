@@ -1,0 +1,213 @@
+package hsdiff
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/fewshot"
+	"github.com/hyperspherediff/hsdiff/internal/gaussian"
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
+	"github.com/hyperspherediff/hsdiff/metrics"
+	"github.com/hyperspherediff/hsdiff/sphere"
+)
+
+const (
+	// A class is given up once it has drawn so many samples for each that it kept, and so many more.
+	drawsPerKept, spareDraws = 20, 200
+	// Of a class that gets no samples, this many rows are enough to screen the others' by.
+	screeningRows = 2000
+)
+
+// harvest holds the samples of each class that were kept, and for images their features.
+type harvest struct {
+	classes        []AugmentedClass
+	rows, features []dataset.Dataset
+	// late says that the time ran out, and placed that real rows shaped some samples directly.
+	late, placed bool
+}
+
+func (a *augmenter) newHarvest() *harvest {
+	h := &harvest{rows: make([]dataset.Dataset, len(a.counts)), features: make([]dataset.Dataset, len(a.counts))}
+	for class, count := range a.counts {
+		h.classes = append(h.classes, AugmentedClass{Label: a.data.Classes[class], Real: count, Short: max(a.target-count, 0)})
+	}
+	return h
+}
+
+func (c AugmentedClass) drawn() int { return c.Added + c.Copies + c.InOtherClass + c.OutOfBand }
+
+func (c AugmentedClass) wantsMore() bool {
+	return c.Short > 0 && c.drawn() < drawsPerKept*c.Added+spareDraws
+}
+
+func (h *harvest) lacking() (rows int) {
+	for _, c := range h.classes {
+		rows += c.Short
+	}
+	return rows
+}
+
+// next returns up to size samples to draw, from the classes in turn and starting with those that have drawn least.
+// Each class's numbers follow on, so what it keeps does not depend on the size.
+func (h *harvest) next(size int) (ids []sampleID) {
+	open := slices.DeleteFunc(rowset.Others(nil, len(h.classes)), func(class int) bool { return !h.classes[class].wantsMore() })
+	slices.SortStableFunc(open, func(a, b int) int { return h.classes[a].drawn() - h.classes[b].drawn() })
+	for i := 0; i < size && len(open) > 0; i++ {
+		class := open[i%len(open)]
+		ids = append(ids, sampleID{class: class, number: h.classes[class].drawn() + i/len(open)})
+	}
+	return ids
+}
+
+// take counts one sample, unless its class is done.
+func (h *harvest) take(samples, features *dataset.Dataset, row int, fault metrics.Fault, inBand bool) {
+	class := samples.Class(row)
+	switch c := &h.classes[class]; {
+	case !c.wantsMore():
+	case fault == metrics.Copied:
+		c.Copies++
+	case fault == metrics.Mislabelled:
+		c.InOtherClass++
+	case !inBand:
+		c.OutOfBand++
+	default:
+		c.Added, c.Short = c.Added+1, c.Short-1
+		rows, kept := &h.rows[class], &h.features[class]
+		if rows.Labels = append(rows.Labels, int32(class)); !samples.IsImages() {
+			rows.Vectors = append(rows.Vectors, samples.Vector(row)...)
+			*kept = *rows
+			return
+		}
+		rows.Pixels = append(rows.Pixels, samples.Image(row)...)
+		kept.Vectors, kept.Labels = append(kept.Vectors, features.Vector(row)...), rows.Labels
+	}
+}
+
+// fill draws until every class has what it lacks. Of the real rows, it uses only the given ones.
+func (a *augmenter) fill(stage string, reals []int) (*harvest, error) {
+	h, members := a.newHarvest(), rowset.ByClass(a.data, reals)
+	screen, err := a.newScreen(members)
+	if err != nil {
+		return nil, err
+	}
+	opts, total := SampleOptions{Difficulty: a.opts.Difficulty, Seed: a.opts.Seed}, h.lacking()
+	plan, err := a.model.plan(opts)
+	if err != nil {
+		return nil, err
+	}
+	const leastBatch = 32
+	e, err := a.model.newEngine(a.ctx, max(total, leastBatch))
+	if err != nil {
+		return nil, err
+	}
+	defer e.close()
+	d := &drawer{engine: e, plan: plan, opts: opts}
+	if d.run, err = plan.sampler.start(e, opts); err != nil {
+		return nil, err
+	}
+	few := a.newFewShot(members)
+	h.placed = few != nil
+	for ids := h.next(e.size); len(ids) > 0; ids = h.next(e.size) {
+		if h.late = a.isPast(drawingShare) && h.lacking() < total; h.late {
+			break
+		}
+		samples, features, err := a.draw(d, ids, few)
+		if err != nil {
+			return nil, err
+		}
+		faults, err := screen.Faults(a.ctx, features)
+		if err != nil {
+			return nil, err
+		}
+		band := Band{float64(float32(plan.band.Lo)), float64(float32(plan.band.Hi))} // as difficulties are rounded
+		for row, fault := range faults {
+			h.take(samples, features, row, fault, band.miss(float64(samples.Extras[0].Floats[row])) == 0)
+		}
+		a.progress(stage, "samples", total-h.lacking(), total)
+	}
+	return h, nil
+}
+
+func (a *augmenter) newScreen(members [][]int) (*metrics.Screen, error) {
+	var rows, unseen []int
+	for class, own := range members {
+		count := len(own)
+		if a.counts[class] >= a.target {
+			count = min(count, screeningRows)
+		}
+		for i := range count {
+			rows = append(rows, own[i*len(own)/count])
+		}
+	}
+	if a.data.IsImages() {
+		unseen = a.model.Extractor().Unseen(a.data.Select(rows))
+	}
+	return metrics.NewScreen(a.ctx, a.features.Select(rows), unseen)
+}
+
+// draw returns samples with the data's classes, and their features.
+func (a *augmenter) draw(d *drawer, ids []sampleID, few *fewShot) (samples, features *dataset.Dataset, err error) {
+	inModel := slices.Clone(ids)
+	for i, id := range ids {
+		inModel[i].class = a.modelClass[id.class]
+	}
+	if samples, _, err = d.draw(inModel); err != nil {
+		return nil, nil, err
+	}
+	samples.Layout = a.data.Layout
+	for row, id := range ids {
+		if samples.Labels[row] = int32(id.class); few != nil && few.axes[id.class] != nil {
+			few.place(samples.Vector(row), id)
+		}
+	}
+	if !samples.IsImages() {
+		return samples, samples, nil
+	}
+	embedded, err := d.embed(samples, rowset.Others(nil, len(ids)))
+	features = &dataset.Dataset{Layout: a.features.Layout, Labels: samples.Labels}
+	for _, vector := range embedded {
+		features.Vectors = append(features.Vectors, convert(make([]float32, len(vector)), vector)...)
+	}
+	return samples, features, err
+}
+
+// fewShot moves the samples of the classes that have fewer rows than a vector has values.
+type fewShot struct {
+	*fewshot.Classes
+	// axes holds the model's axis of each such class, and nil for the others.
+	axes [][]float64
+}
+
+// newFewShot returns nil if no sample is to be moved. Samples of a given difficulty stay where they were asked to be.
+func (a *augmenter) newFewShot(members [][]int) *fewShot {
+	if a.data.IsImages() || a.opts.Difficulty != (Band{}) {
+		return nil
+	}
+	few, wanted := &fewShot{axes: make([][]float64, len(members))}, make([]bool, len(members))
+	for class, count := range a.counts {
+		place := a.modelClass[class]
+		if wanted[class] = count < a.target && max(count, a.model.record.Data.Counts[place]) < a.data.Dim; wanted[class] {
+			few.axes[class] = a.model.cones.axis(place)
+		}
+	}
+	if !slices.Contains(wanted, true) {
+		return nil
+	}
+	few.Classes = fewshot.Fit(gaussian.Rows{
+		Dim: a.data.Dim, Members: members, Read: func(dst []float64, row int) { encoding{}.direction(dst, a.data, row) },
+	}, wanted)
+	return few
+}
+
+// place keeps a sample's length, and the way that it turns from the model's axis.
+func (f *fewShot) place(sample []float32, id sampleID) {
+	offset, axis := convert(make([]float64, len(sample)), sample), f.axes[id.class]
+	length := sphere.Normalize(offset)
+	floats.AddScaled(offset, -floats.Dot(offset, axis), axis)
+	f.Place(offset, id.class, id.number)
+	sphere.Normalize(offset)
+	floats.Scale(length, offset)
+	convert(sample, offset)
+}
