@@ -48,7 +48,12 @@ func checkTrainable(data *dataset.Dataset) error {
 // newModel splits the data and fits all but the network.
 func newModel(data *dataset.Dataset, opts TrainOptions) *Model {
 	sums := rowset.Sums(data)
-	m := &Model{heldOut: rowset.HeldOut(data, sums, opts.Seed)}
+	return fitModel(data, sums, rowset.HeldOut(data, sums, opts.Seed), opts)
+}
+
+// fitModel is newModel for a given split. The sums are those of the rows.
+func fitModel(data *dataset.Dataset, sums []uint32, heldOut []int, opts TrainOptions) *Model {
+	m := &Model{heldOut: heldOut}
 	members := rowset.ByClass(data, rowset.Others(m.heldOut, data.Len()))
 	settings, encoding := newSettings(data, opts), newEncoding(data, members)
 	logs := encoding.logLengths(data, members)

@@ -8,7 +8,6 @@ rows all add as many as augment was asked for. The test rows are the same for al
 """
 
 import argparse
-import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -21,7 +20,7 @@ from sklearn.metrics import balanced_accuracy_score, pairwise_distances
 
 from common import WORK, data_dir, hsdiff, images
 
-IMBALANCE, SHOTS = 100, 10
+IMBALANCE, SHOTS, LEAST_PER_CLASS = 100, 10, 200
 EXPLORING_SEEDS = 100  # exploring starts at this seed, so it shares no split with the table
 SMOTE_NEIGHBOURS = 5
 INVERSE_PENALTIES = [0.01, 0.1, 1, 10, 100, 1000]
@@ -130,14 +129,12 @@ def filled(train: Rows, per_class: int, sampler: Sampler, seed: int) -> Rows:
     return joined(*parts)
 
 
-def augmented(train: Rows, steps: int, seed: int, flags: list[str]) -> tuple[Rows, int]:
-    """What augment writes, and the count that it aimed at."""
+def augmented(train: Rows, flags: list[object]) -> Rows:
     given, written = WORK / "augment-in.npz", WORK / "augment-out.npz"
     np.savez(given, x=train.x, y=train.y)
-    options = ["--steps", steps, "--seed", seed, "--json", "--force", "--quiet", *flags]
-    report = json.loads(hsdiff("augment", given, "-o", written, *options)[0])
+    hsdiff("augment", given, "-o", written, "--force", "--quiet", *flags)
     with np.load(written) as out:
-        return Rows(out["x"], out["y"]), report["per_class"]
+        return Rows(out["x"], out["y"])
 
 
 Predictor = Callable[[np.ndarray], np.ndarray]
@@ -196,7 +193,8 @@ def accuracy(train: Rows, validation: Rows, test: Rows, seed: int, weighted: boo
 def run(source: Source, shape: str, seed: int, explore: bool, flags: list[str]) -> dict[str, float]:
     train, validation = draw_task(source, shape, seed)
     test = validation if explore else source.test
-    ours, per_class = augmented(train, source.training_steps, seed, flags)
+    per_class = max(int(np.bincount(train.y).max()), LEAST_PER_CLASS)
+    ours = augmented(train, ["--per-class", per_class, "--steps", source.training_steps, "--seed", seed, *flags])
     return {
         "none": accuracy(train, validation, test, seed),
         "class weights": accuracy(train, validation, test, seed, weighted=True),

@@ -42,6 +42,7 @@ type commandLine struct {
 	Eval    evalCommand    `cmd:"" help:"Score samples against real data, and give a verdict."`
 	Embed   embedCommand   `cmd:"" help:"Turn images into unit vectors."`
 	Compare compareCommand `cmd:"" help:"Rerun the studies of the paper on your data."`
+	Augment augmentCommand `cmd:"" help:"Add synthetic rows to labelled data, to balance or enlarge its classes."`
 	Score   scoreCommand   `cmd:"" help:"Give each row its log density, to find outliers and wrong labels."`
 	Merge   mergeCommand   `cmd:"" help:"Join the shards that several machines sampled."`
 
