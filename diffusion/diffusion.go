@@ -39,6 +39,9 @@ type Job struct {
 	Centres [][]float64
 	// Scale is s, the root mean variance of a coordinate around its centre.
 	Scale float64
+	// Detail, if set, is the width of the law's finest features, for a law that is sharp beside its Scale.
+	// Steps are then spread over every scale in between, so more of them are needed.
+	Detail float64
 	// Streams holds each row's own source of randomness.
 	Streams []*rand.Rand
 	// Steps is the number of calls to the denoiser.

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/hyperspherediff/hsdiff/internal/parallel"
+	"github.com/hyperspherediff/hsdiff/sphere"
 )
 
 // FlowSteps is the number of steps at which Flow is within sampling noise of the truth on mixtures of vMF laws.
@@ -15,72 +15,60 @@ const FlowSteps = 16
 //
 //	dw/dφ = (w cos φ − (m − c)) / sin φ
 //
-// from w ~ N(0, s² I) down to φ = 0, where m is the denoiser's estimate and c the centre. A two-point
-// Adams-Bashforth step predicts, and a three-point step corrects with the next step's evaluation.
+// from the latent w ~ N(0, s² I) down to φ = 0, where m is the denoiser's estimate and c the centre.
 func Flow(job Job) ([][]float64, error) {
-	grid := angles(job.Scale, job.Steps)
-	state, predicted, points := zerosLike(job.Centres), zerosLike(job.Centres), zerosLike(job.Centres)
-	slopes := [3][][]float64{zerosLike(job.Centres), zerosLike(job.Centres), zerosLike(job.Centres)} // newest first
-	noisy := make([]Observation, len(state))
-	for r, w := range state {
-		copy(w, addGaussian(predicted[r], w, job.Scale*job.noiseGain(), job.Streams[r]))
+	latents := zerosLike(job.Centres)
+	for r, w := range latents {
+		sphere.RandNormal(w, job.Streams[r])
+		floats.Scale(job.Scale*job.noiseGain(), w)
 	}
-	for i, phi := range grid[:job.Steps] {
-		job.show(points, predicted)
-		sin, cos := math.Sincos(phi)
-		parallel.For(parallel.Workers(), len(state), func(_, r int) {
-			floats.AddScaledTo(points[r], job.Centres[r], 1/cos, predicted[r])
-			noisy[r] = job.Process.Observe(points[r], job.Scale*sin/cos)
-		})
-		slopes = [3][][]float64{slopes[2], slopes[0], slopes[1]}
-		if err := job.Denoiser.Denoise(slopes[0], noisy); err != nil {
-			return nil, err
+	return FlowFrom(job, latents)
+}
+
+// FlowFrom is Flow from the given latents, which it overwrites.
+func FlowFrom(job Job, latents [][]float64) ([][]float64, error) {
+	rows, path := zerosLike(latents), newPath(job, latents)
+	err := path.follow(job.angles(), func(float64, [][]float64) error {
+		if job.Watch != nil {
+			job.Watch(job.rowsAt(rows, path.predicted))
 		}
-		correct := adamsWeights(grid[max(i-2, 0):i+1], grid[max(i-1, 0)], phi)
-		predict := adamsWeights(grid[max(i-1, 0):i+1], phi, grid[i+1])
-		parallel.For(parallel.Workers(), len(state), func(_, r int) {
-			w, next, centre := state[r], predicted[r], job.Centres[r]
-			newest, older, oldest := slopes[0][r], slopes[1][r], slopes[2][r]
-			for k, m := range newest {
-				newest[k] = (next[k]*cos - (m - centre[k])) / sin
-				w[k] += correct[0]*newest[k] + correct[1]*older[k] + correct[2]*oldest[k]
-				next[k] = w[k] + predict[0]*newest[k] + predict[1]*older[k]
-			}
-		})
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	job.show(points, predicted)
-	job.rowsAt(points, predicted)
-	return points, nil
+	job.watch(job.rowsAt(rows, path.predicted))
+	return rows, nil
+}
+
+// Invert returns the latents from which FlowFrom gives the rows back, up to the error of both solvers.
+func Invert(job Job, rows [][]float64) ([][]float64, error) {
+	grid, _ := job.ascent()
+	path := newPath(job, job.lift(rows, make([]float64, len(rows))))
+	return path.predicted, path.follow(grid, func(float64, [][]float64) error { return nil })
+}
+
+// radius is the typical length of a direction with the least noise added, plus a multiple of that noise.
+func (j Job) radius(offset float64) float64 {
+	sigma := j.leastSigma()
+	return math.Sqrt(1+float64(j.directionDim()-1)*sigma*sigma) + offset*sigma
+}
+
+// lift returns the states, at the least σ, of the rows with their directions stretched to the radii of the offsets.
+func (j Job) lift(rows [][]float64, offsets []float64) [][]float64 {
+	state, cos := zerosLike(rows), j.Scale/math.Hypot(j.Scale, j.leastSigma())
+	for r, w := range state {
+		copy(w, rows[r])
+		floats.Scale(j.radius(offsets[r]), w[:j.directionDim()])
+		floats.Scale(cos, floats.SubTo(w, w, j.Centres[r]))
+	}
+	return state
 }
 
 // rowsAt sets dst to the valid rows nearest to c + w.
-func (j Job) rowsAt(dst, state [][]float64) {
+func (j Job) rowsAt(dst, state [][]float64) [][]float64 {
 	for r, w := range state {
 		j.Process.Project(floats.AddTo(dst[r], j.Centres[r], w))
 	}
-}
-
-func (j Job) show(scratch, state [][]float64) {
-	if j.Watch != nil {
-		j.rowsAt(scratch, state)
-		j.Watch(scratch)
-	}
-}
-
-// adamsWeights returns, last node first, the weights that integrate from a to b the polynomial through values
-// at up to three nodes. Simpson's rule is exact for it.
-func adamsWeights(nodes []float64, a, b float64) (weights [3]float64) {
-	for i, node := range nodes {
-		lagrange := func(x float64) float64 {
-			product := 1.0
-			for k, other := range nodes {
-				if k != i {
-					product *= (x - other) / (node - other)
-				}
-			}
-			return product
-		}
-		weights[len(nodes)-1-i] = (b - a) / 6 * (lagrange(a) + 4*lagrange((a+b)/2) + lagrange(b))
-	}
-	return weights
+	return dst
 }

@@ -88,6 +88,16 @@ func TestDensitySumsToOne(t *testing.T) {
 	near(t, "the total mass", mass, 1, 0.01)
 }
 
+// Between the modes the flow is stiff, and a fixed grid makes outliers look many nats more likely than they are.
+func TestLogDensityIsRightBetweenTheModes(t *testing.T) {
+	o := newOracle(3)
+	var rows [][]float64
+	for angle := 0.3; angle < 1; angle += 0.1 {
+		rows = append(rows, []float64{math.Cos(angle), math.Sin(angle), 0})
+	}
+	near(t, "the largest error", floats.Norm(o.excess(o.flowDensity(t, diffusion.VMF{}, rows), rows), math.Inf(1)), 0, 0.15)
+}
+
 // With Gaussian rows the baseline's density is known too.
 func TestGaussianDensityIsPerUnitVolume(t *testing.T) {
 	law := distuv.Normal{Sigma: 0.2}
@@ -110,11 +120,11 @@ func TestDensityFollowsAShiftOfTheRadius(t *testing.T) {
 		rows := o.draw(8, nil)
 		job := o.job(diffusion.VMF{}, diffusion.DensitySteps, 0, len(rows))
 		job.Denoiser = denoiserFunc(func(dst [][]float64, noisy []diffusion.Observation) error {
-			for i, row := range dst {
-				o.denoise(row, noisy[i])
+			err := o.Denoise(dst, noisy)
+			for _, row := range dst {
 				floats.Scale(1+0.015*o.scale, row) // one and a half times the least σ
 			}
-			return nil
+			return err
 		})
 		shifted, err := diffusion.LogDensity(job, rows)
 		if err != nil {

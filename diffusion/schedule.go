@@ -31,23 +31,44 @@ func Constant(dim int, _, time float64) float64 {
 
 // levels returns the job's Steps + 1 values of σ, from the greatest down to zero.
 func (j Job) levels() []float64 {
-	schedule, levels := j.Schedule, make([]float64, j.Steps+1)
-	if schedule == nil {
-		schedule = Calibrated
-	}
-	for i := range j.Steps {
-		levels[i] = schedule(j.directionDim(), j.Scale, 1-float64(i)/float64(j.Steps))
+	levels := j.angles()
+	for i, phi := range levels[:j.Steps] {
+		levels[i] = j.Scale * math.Tan(phi)
+		if j.Schedule != nil {
+			levels[i] = j.Schedule(j.directionDim(), j.Scale, 1-float64(i)/float64(j.Steps))
+		}
 	}
 	return levels
 }
 
-// angles returns the steps + 1 levels of Calibrated as φ.
-func angles(scale float64, steps int) []float64 {
-	grid := make([]float64, steps+1)
+// angles returns the job's Steps + 1 levels of Calibrated as φ. With a Detail they are spaced in asinh(φ s / Detail),
+// which is in proportion down to that width, and evenly below it.
+func (j Job) angles() []float64 {
+	grid, first, finest := make([]float64, j.Steps+1), angleAt(j.Scale, 0), j.Detail/j.Scale
 	for i := range grid {
-		grid[i] = angleAt(scale, float64(i)/float64(steps))
+		grid[i] = angleAt(j.Scale, float64(i)/float64(j.Steps))
+		if finest > 0 {
+			grid[i] = finest * math.Sinh(math.Asinh(first/finest)*grid[i]/first)
+		}
 	}
 	return grid
+}
+
+// leastSigma is the noise from which the flow is followed upward. At zero it is singular.
+func (j Job) leastSigma() float64 {
+	if j.Detail > 0 {
+		return min(j.Scale/100, j.Detail/10)
+	}
+	return j.Scale / 100
+}
+
+// ascent returns Steps + 1 values of φ, from the least σ to the greatest, and the one gap between their log σ.
+func (j Job) ascent() (grid []float64, gap float64) {
+	grid, gap = make([]float64, j.Steps+1), math.Log(maxSigma/j.leastSigma())/float64(j.Steps)
+	for i := range grid {
+		grid[i] = math.Atan(j.leastSigma() * math.Exp(gap*float64(i)) / j.Scale)
+	}
+	return grid, gap
 }
 
 func angleAt(scale, done float64) float64 {
