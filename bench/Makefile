@@ -8,6 +8,7 @@ all: .env
 	$(PYTHON) networks.py
 	$(PYTHON) loading.py
 	$(PYTHON) scaling.py
+	$(PYTHON) shards.py
 	$(PYTHON) metrics.py
 	$(PYTHON) quality.py
 
