@@ -35,6 +35,8 @@ type batcher struct {
 	batch   network.Batch
 	scratch []rowScratch // of each worker
 	rowAt   func(position int) int
+	// embeddings, if set, are told in place of the classes.
+	embeddings *embedded
 	// A rank of a team makes only the rows of a batch from first up to end.
 	team       train.Team
 	first, end int
@@ -69,6 +71,10 @@ func (b *batcher) training(step int) []network.Array {
 		random := seeded.Stream(settings.Seed, forTraining, step, b.first+i)
 		class, s := b.data.Class(rows[i]), b.scratch[worker]
 		b.setNoisy(s, i, rows[i], (float64(b.first+i)+random.Float64())/float64(settings.BatchSize), random)
+		if b.embeddings != nil {
+			b.batch.SetCondition(i, b.embeddings.training(b.model, s, rows[i], random))
+			return
+		}
 		// The only row of a class is its mean, and would teach the network to copy the mean.
 		if b.counts[class] == 1 || (len(b.counts) > 1 && random.Float64() < withheldShare) {
 			b.batch.SetCondition(i, network.Condition{Centre: b.model.centre(s.centre, len(b.counts))})
@@ -100,6 +106,10 @@ func (b *batcher) heldOut(index int) []network.Array {
 		row := rows[position*len(rows)/total]
 		_, quantile := math.Modf(0.5 + float64(position)*math.Phi) // evenly spread, whatever the order of the rows
 		b.setNoisy(s, i, row, quantile, seeded.Stream(settings.Seed, forHeldOut, position, 0))
+		if b.embeddings != nil {
+			b.batch.SetCondition(i, b.embeddings.condition(b.model, s, row))
+			return
+		}
 		b.model.centre(s.centre, b.data.Class(row))
 		b.setCondition(s, i, row, position%int(1/untoldShare) > 0)
 	})

@@ -2,6 +2,7 @@ package hsdiff
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -114,10 +115,10 @@ func follow(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (*Mod
 	if len(m.record.Training.Curve) == 0 { // a new model has no weights yet
 		m.record.Training.Best = nil
 	}
-	if err := m.record.Settings.conflict(opts); err != nil {
+	if err := cmp.Or(m.record.Settings.conflict(opts), m.record.Embeddings.conflict(opts)); err != nil {
 		return nil, differentJob(fmt.Errorf("the model of rank 0 differs: %w", err))
 	}
-	opts.Progress = nil
+	opts.Progress, opts.EmbeddingProgress = nil, nil
 	return m.trainInMemory(ctx, data, opts)
 }
 

@@ -22,6 +22,9 @@ func (m *Model) toldDifficulty() bool { return m.record.Layout.Dim >= minToldDim
 
 // condition returns what the network is told of a class. The index classes() withholds the class.
 func (m *Model) condition(class int) network.Condition {
+	if m.record.Embeddings != nil { // its network knows no classes
+		return network.Condition{Centre: convert(m.newRow(), m.gaussian.Mean(m.gaussian.Classes()))}
+	}
 	c := network.Condition{Centre: m.centre(m.newRow(), class)}
 	if class < m.classes() {
 		c.Code = m.gaussian.Code(m.gaussian.Mean(class))

@@ -2,6 +2,7 @@ package hsdiff
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -24,18 +25,56 @@ type drawer struct {
 	run  batchSampler
 	// watch, if set, is shown the rows before each step and after the last.
 	watch func(rows [][]float64)
+	// source draws the embeddings to render, if the network is told those and none were given.
+	source *drawer
+}
+
+// newDrawer readies the model to draw about so many rows of the plan.
+func (m *Model) newDrawer(ctx context.Context, p plan, opts SampleOptions, rows int) (_ *drawer, err error) {
+	if m.record.Embeddings != nil {
+		return m.newRenderer(ctx, p, opts, rows)
+	}
+	if opts.NewClasses > 0 {
+		if m, err = m.invent(ctx, p.layout, opts); err != nil {
+			return nil, err
+		}
+	}
+	return m.startDrawer(ctx, p, opts, rows)
+}
+
+func (m *Model) startDrawer(ctx context.Context, p plan, opts SampleOptions, rows int) (*drawer, error) {
+	e, err := m.newEngine(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	d := &drawer{engine: e, plan: p, opts: opts}
+	if d.run, err = p.sampler.start(e, opts); err != nil {
+		e.close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *drawer) close() {
+	if d.engine.close(); d.source != nil {
+		d.source.close()
+	}
 }
 
 // attempt is one try at a sample.
 type attempt struct {
 	sampleID
 	try              int
+	embedding        []float32
 	row              []float64
 	difficulty, miss float64
 }
 
 // draw returns, for each sample, its first try that hit or else its nearest miss, and how many of those fail.
 func (d *drawer) draw(ids []sampleID) (batch *dataset.Dataset, missed int, err error) {
+	if d.record.Embeddings != nil {
+		return d.render(ids)
+	}
 	best, pending := make([]attempt, len(ids)), rowset.Others(nil, len(ids))
 	for tried, each := 0, 1; len(pending) > 0 && tried < d.plan.tries; tried += each {
 		if tried > 0 { // spare rows of the batch take further tries
@@ -124,7 +163,9 @@ func (d *drawer) samplingJob(attempts []attempt) (job diffusion.Job, classes []i
 	}
 	conditions := d.conditions(classes)
 	for i, a := range attempts {
-		if d.plan.aimed {
+		if a.embedding != nil {
+			conditions[i] = d.embeddingCondition(d.newRow(), a.embedding)
+		} else if d.plan.aimed {
 			aim, c := d.plan.aim(d.opts.Seed, a.sampleID), conditions[i]
 			c.Centre = slices.Clone(c.Centre)
 			conditions[i] = d.withDifficulty(c, a.class, aim, d.cones.radius(a.class, aim))

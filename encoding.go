@@ -20,6 +20,8 @@ const (
 	flatImageLength = 0.5
 	// A sample is at most this many times longer than the longest training row, or shorter than the shortest.
 	lengthMargin = 2
+	// minLengthVariance stands in for that of log lengths which do not vary.
+	minLengthVariance = 1e-10
 )
 
 // lengthRule says what a process does with the length of a row.
@@ -143,7 +145,7 @@ func (e *encoding) fitLogLengths(logs [][]float64, all []float64, scale float64)
 	if rows > 0 {
 		within = squares / rows
 	}
-	within = max(within, 1e-6*total, 1e-10) // classes may each have one exact length
+	within = max(within, 1e-6*total, minLengthVariance) // classes may each have one exact length
 	e.LengthGain, e.LengthSpread = scale/math.Sqrt(within), max(total/within, 1)
 	e.Shortest, e.Longest = math.Exp(floats.Min(all))/lengthMargin, math.Exp(floats.Max(all))*lengthMargin
 }

@@ -87,23 +87,31 @@ func (m *Model) fitFeatures(ctx context.Context, data *dataset.Dataset, opts Tra
 	}
 	order, least := m.measuringOrder(data, trained)
 	order = order[:min(len(order), max(min(cmp.Or(opts.Steps*measuredPerStep, math.MaxInt), maxFeatureValues/f.extractor.Dim), least))]
-	embedder, err := f.extractor.NewEmbedder(data.Layout, len(order))
+	features, err := f.embed(data, order, func(done int) bool {
+		report(1 - (1-extractorShare/measuringShare)*(1-float64(done)/float64(len(order))))
+		return done >= least && (ctx.Err() != nil || (opts.Time > 0 && time.Since(began) > share(measuringShare)))
+	})
 	if err != nil {
 		return err
 	}
-	defer embedder.Close()
-	features := &dataset.Dataset{}
-	for rows := range slices.Chunk(order, embedder.BatchSize()) {
-		if err := embedder.Append(features, data, rows); err != nil {
-			return err
-		}
-		if features.Len() >= least && (ctx.Err() != nil || (opts.Time > 0 && time.Since(began) > share(measuringShare))) {
-			break
-		}
-		report(1 - (1-extractorShare/measuringShare)*(1-float64(features.Len())/float64(len(order))))
-	}
 	f.Rushed, m.record.Features = ctx.Err() != nil, f
 	return f.fitCones(m, data, order[:features.Len()], features)
+}
+
+// embed returns the features of the rows, or of the first so many once that is enough.
+func (f *imageFeatures) embed(data *dataset.Dataset, rows []int, enough func(done int) bool) (*dataset.Dataset, error) {
+	embedder, err := f.extractor.NewEmbedder(data.Layout, len(rows))
+	if err != nil {
+		return nil, err
+	}
+	defer embedder.Close()
+	features := &dataset.Dataset{}
+	for batch := range slices.Chunk(rows, embedder.BatchSize()) {
+		if err := embedder.Append(features, data, batch); err != nil || enough(features.Len()) {
+			return features, err
+		}
+	}
+	return features, nil
 }
 
 // setExtractor takes the user's extractor, or trains one.

@@ -48,7 +48,11 @@ func checkTrainable(data *dataset.Dataset) error {
 // newModel splits the data and fits all but the network.
 func newModel(data *dataset.Dataset, opts TrainOptions) *Model {
 	sums := rowset.Sums(data)
-	return fitModel(data, sums, rowset.HeldOut(data, sums, opts.Seed), opts)
+	m := fitModel(data, sums, rowset.HeldOut(data, sums, opts.Seed), opts)
+	if opts.byEmbedding() {
+		m.record.Embeddings = &embeddingModel{Given: opts.Embeddings != nil, Unfit: true}
+	}
+	return m
 }
 
 // fitModel is newModel for a given split. The sums are those of the rows.

@@ -27,6 +27,8 @@ type record struct {
 	Training train.State    `json:"training"`
 	// Features is nil for vectors, which are their own.
 	Features *imageFeatures `json:"features,omitempty"`
+	// Embeddings is nil if the network is told classes.
+	Embeddings *embeddingModel `json:"embeddings,omitempty"`
 }
 
 // dataRecord identifies the training data without holding any.
@@ -62,6 +64,9 @@ type Info struct {
 	Seed       uint64 `json:"seed"`
 	// Extractor names what measures the difficulty of images.
 	Extractor string `json:"extractor,omitempty"`
+	// Condition is "class" or "embedding", and EmbeddingDim the length of the embeddings that the model renders.
+	Condition    string `json:"condition"`
+	EmbeddingDim int    `json:"embedding_dim,omitempty"`
 	// Samplers lists those that suit the model, the default first.
 	Samplers []string `json:"samplers"`
 	// Steps is the number of steps run, and Curve holds the checks made along them.
@@ -77,11 +82,14 @@ func (m *Model) Info() Info {
 	info := Info{
 		Layout: cloneLayout(r.Layout), Rows: r.Data.Rows, HeldOut: len(m.heldOut), Counts: slices.Clone(r.Data.Counts), Resize: r.Data.Resize,
 		Process: r.Settings.Process, Preset: r.Settings.Preset, BatchSize: r.Settings.BatchSize, Seed: r.Settings.Seed,
-		Loss: r.Settings.Loss, Schedule: r.Settings.Schedule, Samplers: r.Settings.samplerNames(),
+		Condition: byClass, Loss: r.Settings.Loss, Schedule: r.Settings.Schedule, Samplers: r.Settings.samplerNames(),
 		Steps: r.Training.Step, Curve: slices.Clone(r.Training.Curve), Kept: r.Training.Kept,
 	}
 	if r.Features != nil {
 		info.Extractor = r.Features.extractor.Name
+	}
+	if r.Embeddings != nil {
+		info.Condition, info.EmbeddingDim = byEmbedding, r.Embeddings.Source.Layout.Dim
 	}
 	for _, weight := range r.Training.Best {
 		info.Parameters += len(weight.Values)
@@ -102,6 +110,9 @@ func (m *Model) classes() int { return max(len(m.record.Layout.Classes), 1) }
 func (m *Model) denoiser() network.Denoiser {
 	d := network.Denoiser{
 		Shape: m.record.Settings.Shape, Gaussian: m.gaussian, LengthSpread: m.record.Encoding.LengthSpread, AngleLoss: losses[m.record.Settings.Loss],
+	}
+	if e := m.record.Embeddings; e != nil {
+		d.CodeSize = e.regression.CodeSize()
 	}
 	if m.record.Layout.IsImages() {
 		d.Image = []int{m.record.Layout.Height, m.record.Layout.Width, m.record.Layout.Channels}

@@ -23,18 +23,24 @@ const FormatVersion = 1
 
 // The keys of a model file's metadata, and the prefixes of its tensors' names.
 const (
-	versionKey    = "format_version"
-	recordKey     = "hsdiff_model"
-	weightsPrefix = "weights/"
-	slotsPrefix   = "optimiser/"
-	cnnPrefix     = "features/cnn/"
-	onnxKey       = weightfile.BytesPrefix + "extractor.onnx"
+	versionKey       = "format_version"
+	recordKey        = "hsdiff_model"
+	weightsPrefix    = "weights/"
+	slotsPrefix      = "optimiser/"
+	cnnPrefix        = "features/cnn/"
+	embeddingsPrefix = "embeddings/"
+	onnxKey          = weightfile.BytesPrefix + "extractor.onnx"
 )
 
 // fileRecord is the JSON in a model file.
 type fileRecord struct {
 	record
 	HeldOut []int `json:"held_out"`
+}
+
+// model returns a model without its tensors.
+func (f fileRecord) model() *Model {
+	return &Model{record: f.record, heldOut: f.HeldOut, gaussian: &gaussian.Model{Dim: f.Layout.Dim}}
 }
 
 // statistics names the tensors of the class Gaussian and the class cones.
@@ -52,6 +58,11 @@ func (m *Model) statistics() map[string]*[]float32 {
 		addCones("features/cones/", &f.cones)
 		tensors["features/difficulties"] = &f.difficulties
 	}
+	if e := m.record.Embeddings; e != nil {
+		for name, values := range e.tensors() {
+			tensors[embeddingsPrefix+name] = values
+		}
+	}
 	return tensors
 }
 
@@ -63,6 +74,9 @@ func (m *Model) networks() map[string]*network.Weights {
 	}
 	if f := m.record.Features; f != nil {
 		sets[cnnPrefix] = &f.Packed.Weights
+	}
+	if e := m.record.Embeddings; e != nil {
+		sets[embeddingsPrefix+weightsPrefix] = &e.source.record.Training.Best
 	}
 	return sets
 }
@@ -134,7 +148,11 @@ func assemble(metadata map[string]string, arrays network.Weights) (*Model, error
 	if err := json.Unmarshal([]byte(metadata[recordKey]), &file); err != nil {
 		return nil, err
 	}
-	m := &Model{record: file.record, heldOut: file.HeldOut, gaussian: &gaussian.Model{Dim: file.Layout.Dim}}
+	m := file.model()
+	if e := m.record.Embeddings; e != nil {
+		e.Source.Embeddings, e.Source.Features = nil, nil // vectors have neither
+		e.source = e.Source.model()
+	}
 	for name, values := range m.statistics() {
 		*values = arrays[name].Values
 	}
@@ -180,11 +198,19 @@ func (m *Model) validateRecord() error {
 		(len(held) > 0 && (held[0] < 0 || held[len(held)-1] >= r.Data.Rows || len(held) >= r.Data.Rows)):
 		return errors.New("the record of its data is out of range")
 	}
-	return errors.Join(r.Settings.Shape.Validate(r.Layout.IsImages()), m.gaussian.Validate(m.classes()),
-		m.cones.validate(m.classes(), r.Layout.Dim), r.Features.validate(m))
+	if err := errors.Join(r.Settings.Shape.Validate(r.Layout.IsImages()), m.gaussian.Validate(m.classes()),
+		m.cones.validate(m.classes(), r.Layout.Dim), r.Features.validate(m)); err != nil {
+		return err
+	}
+	return r.Embeddings.validate(m)
 }
 
 func (m *Model) validateTraining() error {
+	if e := m.record.Embeddings; e != nil {
+		if err := e.source.validateTraining(); err != nil {
+			return fmt.Errorf("its embeddings: %w", err)
+		}
+	}
 	if len(m.record.Training.Curve) == 0 {
 		return errors.New("the record of its training is empty")
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
 	"github.com/hyperspherediff/hsdiff/internal/rowset"
 )
@@ -23,6 +24,11 @@ type plan struct {
 	shard   Shard
 	sampler sampler
 	steering
+	// layout is that of the samples, whose classes need not be the model's.
+	layout dataset.Layout
+	// Given embeddings are rendered inOrder, or by the members of each class.
+	inOrder *dataset.Dataset
+	members [][]int
 }
 
 // sampleID names one sample among all that a model and a seed can give.
@@ -38,8 +44,16 @@ func (m *Model) plan(opts SampleOptions) (plan, error) {
 		return plan{}, badinput.Errorf("--steps %d is out of range: give 1 to %d", opts.Steps, maxSamplerSteps)
 	case !(opts.Guidance >= 0 && opts.Guidance <= maxGuidance):
 		return plan{}, badinput.Errorf("--guidance %v is out of range: give 0 (none) to %d; about 1 is usual", opts.Guidance, maxGuidance)
-	case opts.Guidance > 0 && m.classes() == 1:
+	case opts.Guidance > 0 && m.classes() == 1 && m.record.Embeddings == nil:
 		return plan{}, badinput.Errorf("--guidance needs a model of two or more classes: leave it out")
+	}
+	if err := cmp.Or(m.checkGiven(opts), m.checkNewClasses(opts)); err != nil {
+		return plan{}, err
+	}
+	if opts.NewClasses > 0 { // only their labels matter here
+		named := *m
+		named.record.Layout = withNewLabels(m.record.Layout, opts.NewClasses)
+		m = &named
 	}
 	classes, classErr := m.findClasses(opts.Classes)
 	sampler, err := m.record.Settings.sampler(opts.Sampler)
@@ -61,7 +75,12 @@ func (m *Model) plan(opts SampleOptions) (plan, error) {
 	if len(m.record.Layout.Classes) == 0 {
 		perClass = 100
 	}
-	return plan{classes, cmp.Or(opts.Total, cmp.Or(opts.PerClass, perClass)*len(classes)), shard, sampler, steering}, nil
+	p := plan{classes: classes, shard: shard, sampler: sampler, steering: steering, layout: cloneLayout(m.record.Layout)}
+	if opts.Embeddings != nil {
+		return p.withGiven(opts), nil
+	}
+	p.total = cmp.Or(opts.Total, cmp.Or(opts.PerClass, perClass)*len(classes))
+	return p, nil
 }
 
 // rows counts the samples of the plan's shard.
@@ -102,7 +121,9 @@ func (p plan) ids(from, to int) []sampleID {
 	share, larger := p.total/len(p.classes), p.total%len(p.classes)
 	ids := make([]sampleID, 0, to-from)
 	for position := from; position < to; position++ {
-		if past := position - larger*(share+1); past >= 0 {
+		if p.inOrder != nil {
+			ids = append(ids, sampleID{p.inOrder.Class(position), position})
+		} else if past := position - larger*(share+1); past >= 0 {
 			ids = append(ids, sampleID{p.classes[larger+past/share], past % share})
 		} else {
 			ids = append(ids, sampleID{p.classes[position/(share+1)], position % (share + 1)})

@@ -10,4 +10,7 @@ const (
 	forHeads
 	forMeasuring
 	forAiming
+	forAxes
+	forLending
+	forEmbeddings
 )

@@ -1,6 +1,7 @@
 package hsdiff
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -119,5 +120,5 @@ func (m *Model) checkResumable(data *dataset.Dataset, opts TrainOptions) error {
 	if opts.Extractor != nil && !m.record.Features.holds(opts.Extractor) {
 		return fmt.Errorf("it was trained with another --extractor: %s", m.record.Features.extractor.Name)
 	}
-	return m.record.Settings.conflict(opts)
+	return cmp.Or(m.record.Settings.conflict(opts), m.record.Embeddings.conflict(opts))
 }

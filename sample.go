@@ -12,6 +12,13 @@ type SampleOptions struct {
 	Total, PerClass int
 	// Classes names the classes to draw, in order. The default is all.
 	Classes []string
+	// NewClasses is a number of classes to invent, and draw in place of the model's. No two of their axes, and none with
+	// a real one, have a cosine above MaxCosine. By default that is as near as real classes come, or more if need be.
+	NewClasses int
+	MaxCosine  float64
+	// Embeddings are rendered in place of the classes, by a model that was trained with the Condition "embedding".
+	// Images stand for their features. The default is one image of each row, in order, with its label.
+	Embeddings *dataset.Dataset
 	// Difficulty is the part of each class to draw from. The default is all of it, evenly.
 	Difficulty Band
 	// Toward names a class, and asks for samples of the others that lie near their boundary with it.
@@ -33,6 +40,8 @@ type SampleOptions struct {
 	Shard Shard
 	// Progress, if set, is called after each batch.
 	Progress func(done, total int)
+	// Placing, if set, is called while new classes are placed, before the first batch.
+	Placing func(Placement)
 	// Missed, if set, is told how many samples of a batch missed Difficulty, or crossed the boundary with Toward, in
 	// every try. Their nearest tries are kept.
 	Missed func(count int)
@@ -40,12 +49,23 @@ type SampleOptions struct {
 
 // Sample draws new rows, one class after another, with their difficulty as an extra column.
 func (m *Model) Sample(ctx context.Context, opts SampleOptions) (*dataset.Dataset, error) {
-	all := &dataset.Dataset{Layout: cloneLayout(m.record.Layout), Extras: []dataset.Extra{{Name: dataset.Difficulty}}}
-	err := m.Stream(ctx, opts, func(batch *dataset.Dataset) error {
+	plan, err := m.plan(opts)
+	if err != nil {
+		return nil, err
+	}
+	all := &dataset.Dataset{Layout: plan.layout}
+	err = m.generate(ctx, plan, opts, func(batch *dataset.Dataset) error {
+		if all.Len() == 0 {
+			all = batch
+			return nil
+		}
 		all.Vectors, all.Pixels = append(all.Vectors, batch.Vectors...), append(all.Pixels, batch.Pixels...)
-		all.Labels, all.Extras[0].Floats = append(all.Labels, batch.Labels...), append(all.Extras[0].Floats, batch.Extras[0].Floats...)
+		all.Labels = append(all.Labels, batch.Labels...)
+		for i, extra := range batch.Extras {
+			all.Extras[i].Floats = append(all.Extras[i].Floats, extra.Floats...)
+		}
 		return nil
-	})
+	}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -80,12 +100,12 @@ func (m *Model) Trajectory(ctx context.Context, opts SampleOptions) ([]*dataset.
 	plan.tries = 1
 	var frames []*dataset.Dataset
 	step := 0
-	err = m.generate(ctx, plan, opts, func(*dataset.Dataset) error { step = 0; return nil }, func(rows [][]float64, ids []sampleID) {
+	err = m.generate(ctx, plan, opts, func(*dataset.Dataset) error { step = 0; return nil }, func(e encoding, rows [][]float64, ids []sampleID) {
 		if step == len(frames) {
-			frames = append(frames, &dataset.Dataset{Layout: cloneLayout(m.record.Layout)})
+			frames = append(frames, &dataset.Dataset{Layout: plan.layout})
 		}
 		for i, row := range rows {
-			m.record.Encoding.decode(frames[step], row, ids[i].class)
+			e.decode(frames[step], row, ids[i].class)
 		}
 		step++
 	})
@@ -95,31 +115,26 @@ func (m *Model) Trajectory(ctx context.Context, opts SampleOptions) ([]*dataset.
 	return frames, nil
 }
 
-func (m *Model) generate(ctx context.Context, plan plan, opts SampleOptions, use func(*dataset.Dataset) error, watch func([][]float64, []sampleID)) error {
+func (m *Model) generate(ctx context.Context, plan plan, opts SampleOptions, use func(*dataset.Dataset) error, watch func(encoding, [][]float64, []sampleID)) error {
 	if plan.rows() == 0 {
 		return nil
 	}
-	e, err := m.newEngine(ctx, plan.rows())
+	d, err := m.newDrawer(ctx, plan, opts, plan.rows())
 	if err != nil {
 		return err
 	}
-	defer e.close()
-	d := &drawer{engine: e, plan: plan, opts: opts}
-	if d.run, err = plan.sampler.start(e, opts); err != nil {
-		return err
-	}
-	layout := cloneLayout(m.record.Layout)
+	defer d.close()
 	from, to := plan.shard.span(plan.total)
-	for position := from; position < to; position += e.size {
-		ids := plan.ids(position, min(position+e.size, to))
+	for position := from; position < to; position += d.size {
+		ids := plan.ids(position, min(position+d.size, to))
 		if watch != nil {
-			d.watch = func(rows [][]float64) { watch(rows, ids) }
+			d.watch = func(rows [][]float64) { watch(d.record.Encoding, rows, ids) }
 		}
 		batch, missed, err := d.draw(ids)
 		if err != nil {
 			return err
 		}
-		batch.Layout = layout
+		batch.Layout = plan.layout
 		if err := use(batch); err != nil {
 			return err
 		}

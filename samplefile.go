@@ -32,15 +32,14 @@ func (m *Model) SampleTo(ctx context.Context, path string, opts SampleOptions, w
 }
 
 func (m *Model) createOutput(path string, plan plan, opts SampleOptions, write dataset.WriteOptions) (*dataset.Writer, error) {
-	layout := m.record.Layout
 	if opts.Shard == (Shard{}) {
-		return dataset.Create(path, layout, plan.rows(), write)
+		return dataset.Create(path, plan.layout, plan.rows(), write)
 	}
 	origin, err := m.shardOrigin(plan.total, opts)
 	if err != nil {
 		return nil, err
 	}
-	return dataset.CreateShard(path, layout, plan.rows(), origin, write)
+	return dataset.CreateShard(path, plan.layout, plan.rows(), origin, write)
 }
 
 func closeOutput(writer *dataset.Writer) (Written, error) {

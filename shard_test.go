@@ -48,6 +48,7 @@ func writeShards(t *testing.T, m *Model, opts SampleOptions, count int) (paths [
 func TestMergedShardsEqualTheWholeRun(t *testing.T) {
 	vectors := mustTrain(t, synthetic.Vectors(generator(1), 8, 30, 30, 30), TrainOptions{Steps: 3, BatchSize: 8})
 	images := mustTrain(t, synthetic.Images(generator(1), 8, 8, 1, 10, 10), TrainOptions{Steps: 2, BatchSize: 4})
+	renderer := mustTrain(t, synthetic.Images(generator(1), 8, 8, 1, 10, 10), TrainOptions{Steps: 1, BatchSize: 4, Condition: "embedding"})
 	for name, c := range map[string]struct {
 		model  *Model
 		opts   SampleOptions
@@ -58,6 +59,9 @@ func TestMergedShardsEqualTheWholeRun(t *testing.T) {
 		"one shard":             {vectors, SampleOptions{PerClass: 2, Classes: []string{"c2", "c0"}, Steps: 3}, 1},
 		"a stochastic sampler":  {vectors, SampleOptions{Total: 7, Sampler: "vmf", Steps: 5}, 2},
 		"toward a class":        {vectors, SampleOptions{Total: 7, Toward: "c1", Steps: 3}, 2},
+		"new classes":           {vectors, SampleOptions{NewClasses: 4, PerClass: 2, Steps: 3}, 3},
+		"new images":            {renderer, SampleOptions{NewClasses: 2, Total: 3, Steps: 2}, 2},
+		"given embeddings":      {renderer, SampleOptions{Embeddings: synthetic.Images(generator(2), 8, 8, 1, 1, 2, 2), Steps: 2}, 2},
 		"images tried again":    {images, SampleOptions{Total: 5, Difficulty: Band{0.4, 0.6}, Steps: 2}, 2},
 	} {
 		whole, merged := filepath.Join(t.TempDir(), "whole.npz"), filepath.Join(t.TempDir(), "merged.npz")

@@ -42,6 +42,10 @@ type TrainOptions struct {
 	// Extractor gives the features in which the difficulty of images is measured, and is stored in the model. The
 	// default is a small CNN, trained on the labels within a tenth of the budget.
 	Extractor *Extractor
+	// Condition is what the network is told of an image: its "class", the default, or its "embedding", which lets it
+	// render new classes and given embeddings. Those are the extractor's features, or Embeddings, with a row for each image.
+	Condition  string
+	Embeddings *dataset.Dataset
 
 	// Output, if set, is the file that receives the model. Checkpoints are kept beside it while training runs.
 	Output string
@@ -58,6 +62,8 @@ type TrainOptions struct {
 	Progress func(TrainProgress)
 	// ExtractorProgress, if set, is told the share done of the extractor's work, which comes before the first step.
 	ExtractorProgress func(done float64)
+	// EmbeddingProgress is the same for the work on embeddings, which comes next.
+	EmbeddingProgress func(done float64)
 }
 
 // TrainProgress is the position of a run.
@@ -83,7 +89,7 @@ func (o TrainOptions) Validate() error {
 	case o.Resume && o.Output == "":
 		return badinput.Errorf("there is nothing to resume without an output file")
 	}
-	if err := cmp.Or(checkVariant(o.Process, o.Loss, o.Schedule), checkChoice("--preset", o.Preset, presets)); err != nil {
+	if err := cmp.Or(checkVariant(o.Process, o.Loss, o.Schedule), checkChoice("--preset", o.Preset, presets), o.checkCondition()); err != nil {
 		return err
 	}
 	return checkOutput(o)
@@ -99,7 +105,7 @@ func Train(ctx context.Context, data *dataset.Dataset, opts TrainOptions) (_ *Mo
 	if opts.Started.IsZero() {
 		opts.Started = time.Now()
 	}
-	if err := cmp.Or(opts.Validate(), checkTrainable(data), checkProcessDim(opts.Process, data.Dim)); err != nil {
+	if err := cmp.Or(opts.Validate(), checkTrainable(data), checkProcessDim(opts.Process, data.Dim), opts.checkEmbeddings(data)); err != nil {
 		return nil, err
 	}
 	if opts.Extractor != nil && !data.IsImages() {
@@ -135,11 +141,18 @@ func (m *Model) train(ctx context.Context, data *dataset.Dataset, opts TrainOpti
 		if err := m.fitFeatures(ctx, data, opts); err != nil {
 			return err
 		}
+	}
+	embeddings, err := m.prepareEmbeddings(ctx, data, opts)
+	if err != nil {
+		return err
+	}
+	if opts.Cluster.Rank() == 0 {
 		if err := opts.Cluster.lead(m); err != nil {
 			return err
 		}
 	}
 	batches := newBatcher(m, data, opts.Cluster)
+	batches.embeddings = embeddings
 	task := train.Task{
 		Backend: m.record.Settings.Optimiser.Backend(d), Loss: m.denoiser().Loss, Team: batches.team,
 		Batch: batches.training, HeldOut: batches.heldOut, HeldOutBatches: batches.heldOutBatches(),

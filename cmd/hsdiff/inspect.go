@@ -94,6 +94,7 @@ func (c inspectCommand) inspectModel() error {
 		{"resize", info.Resize},
 		{"process", info.Process},
 		{"network", fmt.Sprintf("%s, %d parameters", info.Preset, info.Parameters)},
+		{"told", describeCondition(info)},
 		{"difficulty by", info.Extractor},
 		{"settings", fmt.Sprintf("batch size %d, seed %d", info.BatchSize, info.Seed)},
 		{"training", describeTraining(info)},

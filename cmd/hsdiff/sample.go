@@ -23,6 +23,8 @@ type sampleCommand struct {
 
 	Shard hsdiff.Shard `placeholder:"I/N" help:"Draw only part I of N, counted from 0, into a .npz file for merge."`
 
+	identityFlags
+
 	Difficulty hsdiff.Band `group:"Difficulty" placeholder:"LO:HI" help:"Draw from this part of each class: 0.8:1 is the hardest fifth, and 0:0.2 the easiest."`
 	Toward     string      `group:"Difficulty" placeholder:"CLASS" help:"Draw samples of the other classes near their boundary with this one."`
 	Plain      bool        `group:"Difficulty" help:"Tell the network no difficulty, as in the paper."`
@@ -49,7 +51,8 @@ func (sampleCommand) Help() string {
 	return `Example:
 
     hsdiff sample model.safetensors -o new.npz --per-class 100
-    hsdiff sample model.safetensors -o hard.npz --difficulty 0.8:1`
+    hsdiff sample model.safetensors -o hard.npz --difficulty 0.8:1
+    hsdiff sample model.safetensors -o people.npz --new-classes 1000 --per-class 20`
 }
 
 func (c sampleCommand) Run(j job) error {
@@ -63,6 +66,9 @@ func (c sampleCommand) Run(j job) error {
 		Total: int(c.Total), PerClass: int(c.PerClass), Classes: c.Class, Sampler: c.Sampler, Steps: int(c.Steps),
 		Guidance: c.Guidance, Seed: c.Seed, Shard: c.Shard, Progress: j.counter("sampling", "samples"), KappaScale: float64(c.KappaScale),
 		Cone: hsdiff.ConeOptions{Coverage: float64(c.Coverage), KappaMax: float64(c.KappaMax), Beta: float64(c.Beta), Lambda: float64(c.Lambda)},
+	}
+	if err := c.identityFlags.apply(j, &opts, model.Info().Layout, c.Output); err != nil {
+		return err
 	}
 	written, err := model.SampleTo(j.ctx, c.Output, opts, dataset.WriteOptions{Force: c.Force})
 	if err != nil {

@@ -19,6 +19,9 @@ type trainCommand struct {
 	Force  bool   `help:"Replace the model if it exists."`
 	NoMPI  bool   `name:"no-mpi" help:"Under mpirun or srun, train a model of this process's own, and not one with the other ranks."`
 	trainFlags
+	Condition        string `group:"Training" placeholder:"NAME" help:"What the network is told of an image: class (the default), or embedding, for sample's --new-classes and --embeddings."`
+	Embeddings       string `group:"Training" placeholder:"FILE" help:"Your own embedding of each image, in the same order. The default is the extractor's features."`
+	EmbeddingVectors string `group:"Training" placeholder:"COLUMN|KEY" help:"--vectors for that file."`
 	extractorFlags
 	dataFlags
 }
@@ -68,11 +71,15 @@ func (c trainCommand) Run(j job) error {
 	}
 	opts := c.trainFlags.options(j)
 	opts.Output, opts.Resume, opts.Force, opts.Cluster = c.Output, c.Resume, c.Force, j.cluster
+	opts.Condition, opts.EmbeddingProgress = c.Condition, j.embeddingProgress
 	if err := opts.Validate(); err != nil {
 		return err
 	}
 	var err error
 	if opts.Extractor, err = c.open(); err != nil {
+		return err
+	}
+	if opts.Embeddings, err = j.loadEmbeddings(c.Embeddings, dataset.Options{Vectors: c.EmbeddingVectors}); err != nil {
 		return err
 	}
 	data, err := j.load(c.Data, c.reading(c.dataFlags))

@@ -110,8 +110,10 @@ func TestDrawsFollowTheRealAxes(t *testing.T) {
 func TestInventedAxesKeepTheLimit(t *testing.T) {
 	reals := realAxes(1, 50, 24, 24)
 	law := Fit(reals, withinFirst(24, 24))
-	invent := func(seed uint64, limit, loosest float64) (Table, float64) {
-		invented, met, err := law.Invent(t.Context(), reals, Request{Count: 1500, Limit: limit, Loosest: loosest, Stream: streams(seed)})
+	invent := func(seed uint64, limit, loosest float64) (_ Table, met float64) {
+		invented, err := law.Invent(t.Context(), reals, Request{
+			Count: 1500, Limit: limit, Loosest: loosest, Stream: streams(seed), Progress: func(_ int, limit float64) { met = limit },
+		})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -141,15 +143,15 @@ func TestInventGivesUpEarly(t *testing.T) {
 	law := Fit(reals, withinFirst(8, 8))
 	for _, count := range []int{200, 1_000_000} {
 		blocks := 0
-		request := Request{Count: count, Limit: 0.3, Stream: streams(1), Progress: func(_, _ int) { blocks++ }}
-		_, _, err := law.Invent(t.Context(), reals, request)
+		request := Request{Count: count, Limit: 0.3, Stream: streams(1), Progress: func(int, float64) { blocks++ }}
+		_, err := law.Invent(t.Context(), reals, request)
 		if crowded := (*CrowdedError)(nil); !errors.As(err, &crowded) || blocks > 3 {
 			t.Errorf("%d axes: %v, after %d blocks", count, err, blocks)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := law.Invent(ctx, reals, Request{Count: 1, Limit: 1, Stream: streams(1)}); !errors.Is(err, context.Canceled) {
+	if _, err := law.Invent(ctx, reals, Request{Count: 1, Limit: 1, Stream: streams(1)}); !errors.Is(err, context.Canceled) {
 		t.Errorf("after an interrupt: %v", err)
 	}
 }

@@ -28,8 +28,8 @@ type Request struct {
 	Limit, Loosest float64
 	// Stream gives the randomness of each candidate.
 	Stream func(candidate int) *rand.Rand
-	// Progress, if set, is told how many axes are placed.
-	Progress func(done, total int)
+	// Progress, if set, is told how many axes are placed, and the limit that they meet.
+	Progress func(done int, limit float64)
 }
 
 // CrowdedError says that the axes asked for do not fit.
@@ -43,25 +43,25 @@ func (e *CrowdedError) Error() string {
 	return fmt.Sprintf("room ran out after %d axes at cosines up to %.3g", e.Placed, e.Limit)
 }
 
-// Invent draws axes from the law and keeps each that is far enough from all before it. It returns them with the limit
-// that they meet. Room only shrinks, so it gives up as soon as the present yield could not fill the request in time.
-func (l Law) Invent(ctx context.Context, reals Table, r Request) (Table, float64, error) {
+// Invent draws axes from the law and keeps each that is far enough from all before it. Room only shrinks, so it
+// gives up as soon as the present yield could not fill the request in time.
+func (l Law) Invent(ctx context.Context, reals Table, r Request) (Table, error) {
 	kept, limit := Table{reals.Dim, slices.Clone(reals.Values)}, r.Limit
 	budget := spareCandidates + candidatesPerAxis*r.Count
 	for blocks := 0; ; blocks++ {
 		if err := ctx.Err(); err != nil {
-			return Table{}, 0, err
+			return Table{}, err
 		}
 		candidates := l.draw(block, func(i int) *rand.Rand { return r.Stream(blocks*block + i) })
 		fresh := candidates.apartFrom(kept, float32(limit-rounding)).apart(float32(limit - rounding))
 		kept.Values = append(kept.Values, fresh.Values...)
 		placed := min(kept.Len()-reals.Len(), r.Count)
 		if r.Progress != nil {
-			r.Progress(placed, r.Count)
+			r.Progress(placed, limit)
 		}
 		switch yield := float64(fresh.Len()); {
 		case placed == r.Count:
-			return kept.Slice(reals.Len(), reals.Len()+placed), limit, nil
+			return kept.Slice(reals.Len(), reals.Len()+placed), nil
 		case limit < r.Loosest:
 			if blocks >= patientBlocks && yield < fairYield {
 				limit = min(limit+looseningStep, r.Loosest)
@@ -69,7 +69,7 @@ func (l Law) Invent(ctx context.Context, reals Table, r Request) (Table, float64
 		default:
 			budget -= block
 			if luckyYield := yield + 3*math.Sqrt(yield+1); float64(r.Count-placed) > luckyYield*float64(budget)/block {
-				return Table{}, 0, &CrowdedError{placed, limit}
+				return Table{}, &CrowdedError{placed, limit}
 			}
 		}
 	}

@@ -1,6 +1,8 @@
 package network
 
 import (
+	"cmp"
+
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/hyperspherediff/hsdiff/diffusion"
@@ -48,7 +50,7 @@ type Batch []Array
 func (d Denoiser) NewBatch(rows int, training bool) Batch {
 	widths := map[int]int{
 		noisyPoint: d.Gaussian.Dim, classMean: d.Gaussian.Dim, cleanDirection: d.Gaussian.Dim,
-		classCode: d.Gaussian.CodeSize(), difficulty: 3,
+		classCode: cmp.Or(d.CodeSize, d.Gaussian.CodeSize()), difficulty: 3,
 	}
 	batch := make(Batch, cleanDirection, batchArrays)
 	if training {

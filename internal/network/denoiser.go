@@ -20,6 +20,8 @@ const lengthLossWeight = 0.05
 type Denoiser struct {
 	Shape    Shape
 	Gaussian *gaussian.Model
+	// CodeSize, if set, is the length of the codes in place of the Gaussian's.
+	CodeSize int
 	// Image is the height, width and channels of the rows, or nil for vectors.
 	Image []int
 	// LengthSpread is the variance of the length over all classes divided by that within one,

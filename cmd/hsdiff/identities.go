@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/hyperspherediff/hsdiff"
+	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/badinput"
+)
+
+// identityFlags ask sample for other classes than the model's.
+type identityFlags struct {
+	NewClasses positive `group:"New identities" placeholder:"N" help:"Invent this many classes, and draw those. A model of images needs train's --condition embedding."`
+	MaxCosine  amount   `group:"New identities" placeholder:"C" help:"The greatest cosine between a new class and any other. The default is as near as real classes come, or more if need be."`
+	Embeddings string   `group:"New identities" placeholder:"FILE" help:"Render each of these embeddings, or the features of each of these images."`
+	Labels     string   `group:"New identities" placeholder:"FILE|COLUMN" help:"Where their labels are, or \"none\"."`
+	Vectors    string   `group:"New identities" placeholder:"COLUMN|KEY" help:"Which array or columns hold them, if there is a choice."`
+}
+
+func (f identityFlags) apply(j job, opts *hsdiff.SampleOptions, layout dataset.Layout, output string) (err error) {
+	if err := checkNotInput(output, f.Embeddings, f.Labels); err != nil {
+		return err
+	}
+	opts.NewClasses, opts.MaxCosine = int(f.NewClasses), float64(f.MaxCosine)
+	count := j.counter("placing classes", "classes")
+	opts.Placing = func(p hsdiff.Placement) {
+		if count(p.Done, p.Total); p.Done == p.Total {
+			j.say("Placed %d new classes at cosines up to %.3g; real classes usually stay under %.3g.", p.Total, p.MaxCosine, p.RealCosine)
+		}
+	}
+	opts.Embeddings, err = j.loadEmbeddings(f.Embeddings, dataset.Options{
+		Labels: f.Labels, Vectors: f.Vectors, Height: layout.Height, Width: layout.Width, Channels: layout.Channels,
+	})
+	return err
+}
+
+// loadEmbeddings returns nil if no file is named.
+func (j job) loadEmbeddings(path string, opts dataset.Options) (*dataset.Dataset, error) {
+	switch {
+	case path != "":
+		return j.load(path, opts)
+	case opts.Labels != "" || opts.Vectors != "":
+		return nil, badinput.Errorf("there is no file to find those labels or vectors in: give --embeddings, or leave them out")
+	}
+	return nil, nil
+}
+
+func (j job) embeddingProgress(done float64) {
+	j.progress("learning embeddings", int(100*done), "percent", done, "")
+}
+
+// describeCondition is empty for a network that is told classes.
+func describeCondition(info hsdiff.Info) string {
+	if info.EmbeddingDim == 0 {
+		return ""
+	}
+	return fmt.Sprintf("each image's embedding, of %d values", info.EmbeddingDim)
+}
