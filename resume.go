@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +19,20 @@ import (
 
 // checkpointPath names the file that holds the unfinished run of a model. It is a model file with the optimiser added.
 func checkpointPath(model string) string { return model + ".checkpoint" }
+
+// resetCheckpoint starts a new run's checkpoint. Beside an old model it is an empty file, so that resuming a run that
+// was killed before it saved anything starts afresh, and does not take up that model.
+func resetCheckpoint(model string) error {
+	if _, err := os.Stat(model); err != nil {
+		return atomicfile.Remove(checkpointPath(model))
+	}
+	return atomicfile.Write(checkpointPath(model), func(io.Writer) error { return nil })
+}
+
+func isEmptyFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() == 0
+}
 
 // checkOutput refuses a new run that would replace a model or a checkpoint without being told to. Even then it
 // replaces only a model, since a slip of the hand could otherwise put one in place of the data.
@@ -69,6 +84,9 @@ func trainToFile(ctx context.Context, data *dataset.Dataset, opts TrainOptions) 
 		return nil
 	})
 	if !m.usableAfter(stop) {
+		if isEmptyFile(checkpoint) {
+			stop = errors.Join(stop, atomicfile.Remove(checkpoint))
+		}
 		return nil, stop
 	}
 	if err := m.write(output); err != nil {
@@ -85,11 +103,11 @@ func trainToFile(ctx context.Context, data *dataset.Dataset, opts TrainOptions) 
 
 // startingModel returns the run to resume, if one is asked for and there is one, and otherwise a new model.
 func startingModel(data *dataset.Dataset, opts TrainOptions) (*Model, error) {
-	if !opts.Resume {
+	if !opts.Resume || isEmptyFile(checkpointPath(opts.Output)) {
 		if err := checkOutput(opts); err != nil {
 			return nil, err
 		}
-		if err := atomicfile.Remove(checkpointPath(opts.Output)); err != nil {
+		if err := resetCheckpoint(opts.Output); err != nil {
 			return nil, err
 		}
 		return newModel(data, opts), nil

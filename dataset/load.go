@@ -21,11 +21,12 @@ type Options struct {
 	// SkipBad drops the rows that would otherwise be an error, and lists them in Source.
 	SkipBad bool
 	// Size resizes and centre-crops images to Size × Size. With zero, images of one size keep it if both sides
-	// are within 8 to 128, and all others become 32 × 32.
+	// are within 8 to 128, and all others become 32 × 32. Vectors are refused with a Size.
 	Size int
 	// DefaultSize, if set, takes the place of that 32.
 	DefaultSize int
 	// Height and Width, given together, take the place of Size. Channels is 1 or 3, or 0 for the images' own.
+	// Vectors ignore all three.
 	Height, Width, Channels int
 }
 
@@ -49,6 +50,9 @@ func Load(path string, opts Options) (*Dataset, error) {
 	err := l.read()
 	if err == nil {
 		d, err = l.finish()
+	}
+	if err == nil && opts.Size != 0 && !d.IsImages() {
+		err = errors.New("it holds vectors, and --size is for images; leave it out")
 	}
 	if err != nil {
 		return nil, badinput.Errorf("%s: %w", path, explain(err))

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,8 +50,8 @@ func (f trainFlags) options(j job) hsdiff.TrainOptions {
 // reading returns how to read the data to train on.
 func (f trainFlags) reading(data dataFlags) dataset.Options {
 	opts := data.options()
-	if f.Preset == "paper" {
-		opts.Size = cmp.Or(opts.Size, hsdiff.PaperImageSize)
+	if f.Preset == "paper" && opts.Size == 0 {
+		opts.Height, opts.Width = hsdiff.PaperImageSize, hsdiff.PaperImageSize
 	}
 	return opts
 }
