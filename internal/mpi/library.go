@@ -10,6 +10,7 @@ type library struct {
 	commRank   func(comm uintptr, rank *int32)
 	commSize   func(comm uintptr, size *int32)
 	allreduce  func(from uintptr, values unsafe.Pointer, count int32, kind, op, comm uintptr)
+	allgatherv func(from uintptr, count int32, fromKind uintptr, values *float32, counts, offsets *int32, kind, comm uintptr)
 	bcast      func(values unsafe.Pointer, count int32, kind uintptr, root int32, comm uintptr)
 
 	world, sum, min               uintptr

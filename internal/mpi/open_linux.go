@@ -28,7 +28,7 @@ func open() (*library, error) {
 	l := &library{}
 	for name, target := range map[string]any{
 		"MPI_Init_thread": &l.initThread, "MPI_Finalize": &l.finalize, "MPI_Comm_rank": &l.commRank, "MPI_Comm_size": &l.commSize,
-		"MPI_Allreduce": &l.allreduce, "MPI_Bcast": &l.bcast,
+		"MPI_Allreduce": &l.allreduce, "MPI_Allgatherv": &l.allgatherv, "MPI_Bcast": &l.bcast,
 		"ompi_mpi_comm_world": &l.world, "ompi_mpi_op_sum": &l.sum, "ompi_mpi_op_min": &l.min,
 		"ompi_mpi_byte": &l.byte, "ompi_mpi_int32_t": &l.int32, "ompi_mpi_float": &l.float32, "ompi_mpi_double": &l.float64,
 	} {

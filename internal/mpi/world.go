@@ -82,6 +82,19 @@ func Sum[T float32 | float64](w *World, values []T) error {
 	return nil
 }
 
+// Gather fills in the other ranks' parts of the values, which come in order, with the given counts.
+func (w *World) Gather(values []float32, counts []int32) error {
+	if err := w.Agree(nil); err != nil || w == nil {
+		return err
+	}
+	offsets := make([]int32, len(counts))
+	for i, count := range counts[:len(counts)-1] {
+		offsets[i+1] = offsets[i] + count
+	}
+	w.lib.allgatherv(inPlace, 0, w.lib.float32, &values[0], &counts[0], &offsets[0], w.lib.float32, w.lib.world)
+	return nil
+}
+
 // Broadcast returns on every rank the content that rank 0 gave.
 func (w *World) Broadcast(content []byte) ([]byte, error) {
 	if err := w.Agree(nil); err != nil || w == nil {

@@ -68,8 +68,10 @@ const (
 	varianceSlot = "variance/"
 )
 
+func (o Optimiser) usesMuon(spec network.Spec) bool { return o.Muon > 0 && spec.Hidden }
+
 func (o Optimiser) slots(spec network.Spec) []string {
-	if o.Muon > 0 && spec.Hidden {
+	if o.usesMuon(spec) {
 		return []string{currentSlot, averageSlot, momentumSlot}
 	}
 	return []string{currentSlot, averageSlot, momentumSlot, varianceSlot}

@@ -18,10 +18,12 @@ type Stepper struct {
 	backend        compute.Backend
 	optimiser      Optimiser
 	step, evaluate *graph.Graph
-	names          []string // of the buffers
+	weights        []string // in the order that the loss asks for them
 	buffers        []compute.Buffer
-	bySlot         map[string][]int // the buffers' indices
-	exchange       *exchange        // nil unless in a team
+	index          map[string]int // of the buffers, by slot and weight
+	updated        []int          // the buffers that the step takes and returns
+	exchange       *exchange      // nil unless in a team
+	owners         owners
 }
 
 // gradientFunc builds a loss, and its gradient for each weight in the order that it asks for them.
@@ -46,30 +48,40 @@ func NewStepper(backend compute.Backend, loss network.Func, example []network.Ar
 
 func newStepper(task Task, example []network.Array, state *State) *Stepper {
 	backend, o := task.Backend, task.Optimiser
-	s := &Stepper{backend: backend, optimiser: o, bySlot: map[string][]int{}}
+	s := &Stepper{backend: backend, optimiser: o, index: map[string]int{}}
 	s.step, s.evaluate = graph.NewGraph(backend, "step"), graph.NewGraph(backend, "evaluate")
 	check(s.evaluate.Compile(task.Loss(network.ParameterScope(s.evaluate), network.Inputs(s.evaluate, example))...))
 	build := differentiate(task.Loss)
 	if task.Team.World != nil {
 		s.exchange = newExchange(backend, task.Team, task.Loss, example)
 		build, example = s.exchange.unpack, []network.Array{s.exchange.sum}
+		s.owners = newOwners(task.Team.World, o, s.exchange.specs)
 	}
 
 	var slots [][]*network.Node
 	inputs, scalars := network.Inputs(s.step, example), network.Inputs(s.step, o.scalars(1, 0))
 	value, gradients := build(network.NewScope(func(spec network.Spec) *network.Node {
 		arrays := state.startingSlots(spec, o.slots(spec), task.Seed)
-		for _, slot := range o.slots(spec) {
-			s.bySlot[slot] = append(s.bySlot[slot], len(s.names))
-			s.names = append(s.names, slot+spec.Name)
+		first := len(s.buffers)
+		s.weights, s.buffers = append(s.weights, spec.Name), append(s.buffers, network.Upload(backend, arrays)...)
+		for i, slot := range o.slots(spec) {
+			s.index[slot+spec.Name] = first + i
 		}
-		s.buffers = append(s.buffers, network.Upload(backend, arrays)...)
+		if s.owners.elsewhere(spec) {
+			slots = append(slots, nil)
+			return nil
+		}
+		for i := range arrays {
+			s.updated = append(s.updated, first+i)
+		}
 		slots = append(slots, network.Inputs(s.step, arrays))
 		return slots[len(slots)-1][0]
 	}), inputs)
 	outputs := []*network.Node{value}
 	for i, gradient := range gradients {
-		outputs = append(outputs, update(slots[i], gradient, scalars)...)
+		if slots[i] != nil {
+			outputs = append(outputs, update(slots[i], gradient, scalars)...)
+		}
 	}
 	check(s.step.Compile(outputs...))
 	return s
@@ -80,12 +92,21 @@ func (s *Stepper) Step(batch []network.Array, step int, share float64) float64 {
 	if s.exchange != nil {
 		batch = s.exchange.run(batch, s.slot(currentSlot))
 	}
-	inputs := append(network.Upload(s.backend, slices.Concat(batch, s.optimiser.scalars(step, share))), s.buffers...)
+	inputs := network.Upload(s.backend, slices.Concat(batch, s.optimiser.scalars(step, share)))
+	for _, i := range s.updated {
+		inputs = append(inputs, s.buffers[i])
+	}
 	outputs := s.step.RunWithBuffers(inputs, slices.Repeat([]bool{true}, len(inputs)), 0)
 	for i, output := range outputs[1:] {
-		s.buffers[i] = network.Must(output.DonateBuffer(s.backend, 0))
+		s.buffers[s.updated[i]] = network.Must(output.DonateBuffer(s.backend, 0))
 	}
+	s.collect(currentSlot)
 	return scalar(outputs[0])
+}
+
+// collect brings a slot up to date with what other ranks have done. All ranks must call it together.
+func (s *Stepper) collect(slot string) {
+	s.owners.collect(s.backend, func(weight string) *compute.Buffer { return &s.buffers[s.index[slot+weight]] })
 }
 
 // averagedLoss returns the loss of the averaged weights on a batch.
@@ -95,8 +116,8 @@ func (s *Stepper) averagedLoss(batch []network.Array) float64 {
 
 // slot returns one slot's buffer of every weight.
 func (s *Stepper) slot(name string) (buffers []compute.Buffer) {
-	for _, i := range s.bySlot[name] {
-		buffers = append(buffers, s.buffers[i])
+	for _, weight := range s.weights {
+		buffers = append(buffers, s.buffers[s.index[name+weight]])
 	}
 	return buffers
 }
@@ -116,7 +137,7 @@ func (s *Stepper) Momenta() network.Weights { return s.download(momentumSlot) }
 // download copies the buffers whose names have the prefix, and drops it from the names.
 func (s *Stepper) download(prefix string) network.Weights {
 	weights := network.Weights{}
-	for i, name := range s.names {
+	for name, i := range s.index {
 		if name, ok := strings.CutPrefix(name, prefix); ok {
 			weights[name] = network.NewArray(network.Must(s.buffers[i].Shape()).Dimensions...)
 			check(s.buffers[i].ToFlatData(weights[name].Values))

@@ -84,18 +84,20 @@ func (l *loop) run(ctx context.Context) error {
 	clock := l.begin()
 	saved := time.Now()
 	for {
-		var finished, stopping bool
-		finished, stopping, l.Run.Done = l.Team.agree(clock.finished(l.Step, l.checkTime) || l.memorising(), ctx.Err() != nil, l.Run.Done)
-		if finished {
+		interval := min(max(saved.Sub(clock.began), minCheckpointInterval), maxCheckpointInterval)
+		next := l.Team.agree(turn{
+			finished: clock.finished(l.Step, l.checkTime) || l.memorising(),
+			saving:   time.Since(saved) >= interval, stopping: ctx.Err() != nil, done: l.Run.Done,
+		})
+		if l.Run.Done = next.done; next.finished {
 			return l.finish()
 		}
-		interval := min(max(saved.Sub(clock.began), minCheckpointInterval), maxCheckpointInterval)
-		if stopping || time.Since(saved) >= interval {
+		if next.saving || next.stopping {
 			l.Run.Spent = clock.spent()
 			if err := l.checkpoint(); err != nil {
 				return err
 			}
-			if stopping { // perhaps because another rank's context ended
+			if next.stopping { // perhaps because another rank's context ended
 				return errors.Join(cmp.Or(ctx.Err(), context.Canceled), l.finish())
 			}
 			saved = time.Now()
@@ -136,6 +138,7 @@ func (l *loop) lastCheck() int { return l.Curve[len(l.Curve)-1].Step }
 // check measures the averaged weights on the held-out rows, and keeps them if they are the best so far.
 func (l *loop) check() error {
 	began, point := time.Now(), Check{Step: l.Step}
+	l.stepper.collect(averageSlot)
 	for i := range l.HeldOutBatches {
 		point.HeldOut += l.stepper.averagedLoss(l.HeldOut(i)) / float64(l.HeldOutBatches)
 	}
@@ -168,6 +171,8 @@ func (l *loop) memorising() bool {
 }
 
 func (l *loop) checkpoint() error {
+	l.stepper.collect(averageSlot)
+	l.stepper.collect(momentumSlot)
 	if l.Checkpoint == nil {
 		return nil
 	}
