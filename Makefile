@@ -11,7 +11,7 @@ endif
 
 TARGETS ?= $(foreach arch,amd64 arm64,linux-$(arch) linux-$(arch)-static darwin-$(arch) windows-$(arch))
 
-.PHONY: build demo test lint bench dist dist-check
+.PHONY: build demo test lint bench dist dist-check gpu-check
 
 build:
 	go build -o bin/hsdiff ./cmd/hsdiff
@@ -34,3 +34,15 @@ dist:
 
 dist-check:
 	release/check.sh
+
+# The bundle keeps the layout of the repository, which is where the scripts look for the programs.
+gpu-check: BUNDLE = bin/hsdiff-gpu-check
+gpu-check:
+	rm -rf $(BUNDLE)
+	GOOS=linux go build -trimpath -o $(BUNDLE)/bin/hsdiff ./cmd/hsdiff
+	GOOS=linux go build -trimpath -o $(BUNDLE)/bench/.work/networks ./bench/cmd/networks
+	cp bench/gpu.py bench/networks.py bench/twin.py bench/common.py $(BUNDLE)/bench
+	cp LICENSE docs/gpu.md $(BUNDLE)
+	cp bench/gpu-check.sh $(BUNDLE)/run
+	tar -czf $(BUNDLE).tar.gz -C bin hsdiff-gpu-check
+	rm -r $(BUNDLE)

@@ -9,6 +9,7 @@ all: .env
 	$(PYTHON) loading.py
 	$(PYTHON) scaling.py
 	$(PYTHON) shards.py
+	$(PYTHON) cluster.py
 	$(PYTHON) metrics.py
 	$(PYTHON) quality.py
 

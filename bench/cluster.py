@@ -1,7 +1,7 @@
 """How much faster two single-threaded ranks train the U-Net than one, with the same total batch.
 
-A step's time is the difference between a long and a short run, which leaves out what only rank 0 does: the class
-Gaussian and the extractor. Both runs resume one model. The sides take turns.
+A step's time is the difference between a long and a short run, which leaves out what only rank 0 does:
+the class Gaussian and the extractor. Both runs resume one model. The sides take turns.
 """
 
 import argparse
@@ -13,9 +13,7 @@ import numpy as np
 
 from common import HSDIFF, WORK, hsdiff, images, process_seconds
 
-DATA, START, MODEL = (
-    WORK / f"cluster{ending}" for ending in (".npz", "-start.safetensors", ".safetensors")
-)
+DATA, START, MODEL = (WORK / f"cluster{ending}" for ending in (".npz", "-start.safetensors", ".safetensors"))
 ROWS, SHORT, TARGET = 2000, 5, 1.7
 
 
@@ -46,7 +44,10 @@ def main() -> None:
         one, two = map(statistics.median, zip(*rounds, strict=True))
         ratios = [a / b for a, b in rounds]
         spread = f"{one / two:8.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-        print(f"{preset:8}{one:11.1f}{two:13.1f}{spread}{TARGET:9}{'  missed' * (one / two < TARGET)}", flush=True)
+        print(
+            f"{preset:8}{one:11.1f}{two:13.1f}{spread}{TARGET:9}{'  missed' * (one / two < TARGET)}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -33,11 +34,11 @@ ROUNDS, ROUND_SECONDS = 5, 0.3
 DATA_ROWS, MEMORY_STEPS = 2560, 10
 
 
-def write_data(dims: list[int], path: Path) -> None:
+def write_data(dims: list[int], path: Path, rows: int = DATA_ROWS) -> None:
     """Ten classes of noise: speed does not depend on what the rows show."""
     rng = np.random.default_rng(1)
-    y = np.arange(DATA_ROWS) % 10
-    x = rng.standard_normal((10, *dims), np.float32)[y] + rng.standard_normal((DATA_ROWS, *dims), np.float32)
+    y = np.arange(rows) % 10
+    x = rng.standard_normal((10, *dims), np.float32)[y] + rng.standard_normal((rows, *dims), np.float32)
     if len(dims) == 1:
         np.savez(path, x=x / np.linalg.norm(x, axis=1, keepdims=True), y=y)
     else:
@@ -52,6 +53,23 @@ def median_seconds(call: Callable[[], object]) -> float:
         times.append(time.perf_counter() - start)
     time.sleep(0.25)  # OpenMP threads spin for 0.2 s, which would slow the next turn
     return statistics.median(times)
+
+
+@contextmanager
+def driver(model: Path, case: Path, device: str) -> Iterator[Callable[[str], float]]:
+    """Starts our side, which writes the case, and yields a function that times one call of a task."""
+    with subprocess.Popen(
+        [DRIVER, model, case, device], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
+
+        def ask(line: str) -> str:
+            assert process.stdin and process.stdout
+            print(line, end="", file=process.stdin, flush=True)
+            return process.stdout.readline()
+
+        if ask("") != "ready\n":
+            raise SystemExit("the Go driver failed")
+        yield lambda task: float(ask(f"{task}\n"))
 
 
 def peer_call(task: str, case: Path, compiled: bool) -> Callable[[], object]:
@@ -89,21 +107,11 @@ def compare(name: str, tasks: list[str], modes: list[bool]) -> None:
     )
     write_data(dims, data)
     memory = peak_megabytes(HSDIFF, "train", data, "-o", model, "--steps", MEMORY_STEPS, "--force", "--quiet")
-    with subprocess.Popen(
-        [DRIVER, model, case, "cpu"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as driver:
-
-        def ask(line: str) -> str:
-            assert driver.stdin and driver.stdout
-            print(line, end="", file=driver.stdin, flush=True)
-            return driver.stdout.readline()
-
-        if ask("") != "ready\n":
-            raise SystemExit("the Go driver failed")
+    with driver(model, case, "cpu") as seconds:
         for task in (task for task in ("train", "sample") if task in tasks):
             torch.compiler.reset()
             peers = [partial(median_seconds, peer_call(task, case, compiled)) for compiled in modes]
-            ours, *theirs = in_turns(partial(lambda line: float(ask(line)), f"{task}\n"), *peers)
+            ours, *theirs = in_turns(partial(seconds, task), *peers)
             report(name, task, "ms", ours, theirs, 2 if len(dims) > 1 else 1.4)
 
     script = [sys.executable, ROOT / "bench" / "twin.py"]

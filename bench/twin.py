@@ -25,9 +25,9 @@ SAMPLER_STEPS = 16
 class Twin(torch.nn.Module):
     """Images are [batch, height, width, channels], which convolutions see as channels-last."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, device: str = "cpu") -> None:
         super().__init__()
-        with safe_open(path, "pt") as file:
+        with safe_open(path, "pt", device) as file:
             self.arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             record, self.hidden = (
                 json.loads(file.metadata()["hsdiff_model"]),
@@ -51,7 +51,7 @@ class Twin(torch.nn.Module):
         self.register_buffer("basis", self.arrays["gaussian/basis"].view(-1, self.dim))
         self.register_buffer("within", self.arrays["gaussian/within"])
         self.register_buffer("total", self.arrays["gaussian/total"])
-        self.register_buffer("frequencies", torch.tensor([0.25, 0.5, 1, 2]))
+        self.register_buffer("frequencies", torch.tensor([0.25, 0.5, 1, 2], device=device))
         self.rank = len(self.basis)
         self.unit = float(self.within[:-1].sum() + (self.dim - self.rank) * self.within[-1]) / self.dim
 
@@ -80,11 +80,18 @@ class Twin(torch.nn.Module):
         h = self.modulate("norm", h, context)
         return self.dense("head", h), h
 
+    def attend(self, name: str, x: Tensor, context: Tensor) -> Tensor:
+        h = self.modulate(f"{name}/norm", x, context).flatten(1, 2).unsqueeze(1)
+        parts = (self.project(f"{name}/{part}", h) for part in ("query", "key", "value"))
+        return x + self.project(f"{name}/out", functional.scaled_dot_product_attention(*parts)).view_as(x)
+
     def blocks(self, name: str, count: int, x: Tensor, context: Tensor) -> Tensor:
         for i in range(count):
             block = f"{name}/block{i}"
             h = self.conv(f"{block}/first", functional.silu(self.modulate(f"{block}/norm1", x, context)))
             x = x + self.conv(f"{block}/second", functional.silu(self.modulate(f"{block}/norm2", h, context)))
+            if max(x.shape[1:3]) <= self.shape.get("attention", 0):
+                x = self.attend(f"{block}/attention", x, context)
         return x
 
     def unet(self, x: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
@@ -178,7 +185,7 @@ def orthogonalise(x: Tensor) -> Tensor:
     outputs, inputs = x.shape[1:]
     x = x.mT if outputs > inputs else x
     x = x * (x.square().sum((1, 2), keepdim=True) + 1e-24).rsqrt()
-    gram, linear, product = x @ x.mT, 3.4445 * torch.eye(x.shape[1]), None
+    gram, linear, product = x @ x.mT, 3.4445 * torch.eye(x.shape[1], device=x.device), None
     for left in reversed(range(5)):
         factor = torch.baddbmm(linear.add(gram, alpha=-4.7750), gram, gram, alpha=2.0315)
         if left:
@@ -203,7 +210,7 @@ class Trainer:
         self.stacks: dict[torch.Size, list[Tensor]] = {}
         for name in sorted(hidden):
             self.stacks.setdefault(as_matrix(twin.weights[name]).shape, []).append(twin.weights[name])
-        self.momenta = {shape: torch.zeros(len(stack), *shape) for shape, stack in self.stacks.items()}
+        self.momenta = {shape: stack[0].new_zeros(len(stack), *shape) for shape, stack in self.stacks.items()}
         self.current = list(twin.weights.values())
         self.average = [weight.detach().clone() for weight in self.current]
 
