@@ -9,9 +9,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/gomlx/compute-onnx/support/protos"
-	"google.golang.org/protobuf/proto"
-
 	"github.com/hyperspherediff/hsdiff"
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/network"
@@ -26,7 +23,7 @@ var manualInputs = map[string]func(path string) error{
 
 	"photos": saving(photos, 1), "photos.safetensors": training(photos),
 	"faces": saving(photos, 1), "train": saving(photos, 1), "test": saving(photos, 2), "samples": saving(photos, 3),
-	"w600k_r50.onnx": saveONNX,
+	"w600k_r50.onnx": func(path string) error { return synthetic.SaveONNX(path, 112) },
 
 	"quakes.csv": saving(quakes, 1), "quakes.safetensors": training(quakes),
 }
@@ -71,29 +68,6 @@ func training(data maker) func(string) error {
 		_, err := hsdiff.Train(context.Background(), network.Must(dataset.Load(source, dataset.Options{})), hsdiff.TrainOptions{Steps: 2, BatchSize: 8, Output: path})
 		return err
 	}
-}
-
-// saveONNX saves a model with ArcFace's input, whose features are the means of four bands of each channel.
-func saveONNX(path string) error {
-	const side = 112
-	var shape protos.TensorShapeProto
-	for _, size := range []int64{1, 3, side, side} {
-		shape.Dim = append(shape.Dim, &protos.TensorShapeProto_Dimension{Value: &protos.TensorShapeProto_Dimension_DimValue{DimValue: size}})
-	}
-	band := []int64{side / 4, side}
-	model := &protos.ModelProto{OpsetImport: []*protos.OperatorSetIdProto{{Version: 13}}, Graph: &protos.GraphProto{
-		Input: []*protos.ValueInfoProto{{Name: "x", Type: &protos.TypeProto{Value: &protos.TypeProto_TensorType{
-			TensorType: &protos.TypeProto_Tensor{ElemType: int32(protos.TensorProto_FLOAT), Shape: &shape},
-		}}}},
-		Node: []*protos.NodeProto{
-			{OpType: "AveragePool", Input: []string{"x"}, Output: []string{"bands"}, Attribute: []*protos.AttributeProto{
-				{Name: "kernel_shape", Type: protos.AttributeProto_INTS, Ints: band}, {Name: "strides", Type: protos.AttributeProto_INTS, Ints: band},
-			}},
-			{OpType: "Flatten", Input: []string{"bands"}, Output: []string{"y"}},
-		},
-		Output: []*protos.ValueInfoProto{{Name: "y"}},
-	}}
-	return os.WriteFile(path, network.Must(proto.Marshal(model)), 0o600)
 }
 
 // manualFiles makes each input once, and copies it to the pages that ask for it.
