@@ -93,7 +93,7 @@ func TestAugmentWithAModelOfOtherData(t *testing.T) {
 	}
 	for row := range result.Added.Len() {
 		sample := convert(make([]float64, data.Dim), result.Added.Vector(row))
-		if difficulty, _ := (steering{toward: -1}).judge(model.cones, 2, sample); result.Added.Class(row) != 1 || difficulty < 0.79 {
+		if difficulty, _ := (steering{toward: -1}).judge(model.cones, 2, sample, 0); result.Added.Class(row) != 1 || difficulty < 0.79 {
 			t.Errorf("sample %d has class %d, and difficulty %v in the model's last class", row, result.Added.Class(row), difficulty)
 		}
 	}

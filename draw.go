@@ -61,6 +61,13 @@ func (d *drawer) close() {
 	}
 }
 
+// window returns how many samples to draw at a time. Those that may be drawn again come several batches at once, so
+// that their further tries fill batches too.
+func (d *drawer) window() int {
+	const batches = 8
+	return d.size * min(max(d.plan.tries, 1), batches)
+}
+
 // attempt is one try at a sample.
 type attempt struct {
 	sampleID
@@ -78,14 +85,16 @@ func (d *drawer) draw(ids []sampleID) (batch *dataset.Dataset, missed int, err e
 	best, pending := make([]attempt, len(ids)), rowset.Others(nil, len(ids))
 	for tried, each := 0, 1; len(pending) > 0 && tried < d.plan.tries; tried += each {
 		if tried > 0 { // spare rows of the batch take further tries
-			each = min(d.size/len(pending), d.plan.tries-tried)
+			each = min(max(d.size/len(pending), 1), d.plan.tries-tried)
 		}
 		attempts := make([]attempt, each*len(pending))
 		for i := range attempts {
 			attempts[i] = attempt{sampleID: ids[pending[i/each]], try: tried + i%each}
 		}
-		if err := d.attempt(attempts); err != nil {
-			return nil, 0, err
+		for batch := range slices.Chunk(attempts, d.size) {
+			if err := d.attempt(batch); err != nil {
+				return nil, 0, err
+			}
 		}
 		for i, a := range attempts {
 			if kept := &best[pending[i/each]]; kept.row == nil || a.miss < kept.miss {
@@ -99,7 +108,7 @@ func (d *drawer) draw(ids []sampleID) (batch *dataset.Dataset, missed int, err e
 	}
 	difficulties := make([]float32, len(best))
 	for i, a := range best {
-		if difficulties[i] = float32(a.difficulty); d.plan.fails(a.miss) {
+		if difficulties[i] = float32(a.difficulty); a.miss > failure {
 			missed++
 		}
 	}
@@ -124,10 +133,11 @@ func (d *drawer) attempt(attempts []attempt) error {
 	cones := d.featureCones()
 	parallel.For(parallel.Workers(), len(attempts), func(_, i int) {
 		a := &attempts[i]
-		a.difficulty, a.miss = d.plan.judge(cones, a.class, features[i])
+		aim := d.plan.aim(d.opts.Seed, a.sampleID)
+		a.difficulty, a.miss = d.plan.judge(cones, a.class, features[i], aim)
 		// A vector that was aimed misses by little, and its angle can simply be set.
 		if a.miss > 0 && d.plan.aimed && !d.record.Layout.IsImages() {
-			a.difficulty, a.miss = d.plan.aim(d.opts.Seed, a.sampleID), 0
+			a.difficulty, a.miss = aim, 0
 			turn(a.row[:d.record.Layout.Dim], cones.axis(a.class), cones.radius(a.class, a.difficulty))
 		}
 	})

@@ -125,8 +125,8 @@ func (m *Model) generate(ctx context.Context, plan plan, opts SampleOptions, use
 	}
 	defer d.close()
 	from, to := plan.shard.span(plan.total)
-	for position := from; position < to; position += d.size {
-		ids := plan.ids(position, min(position+d.size, to))
+	for position := from; position < to; position += d.window() {
+		ids := plan.ids(position, min(position+d.window(), to))
 		if watch != nil {
 			d.watch = func(rows [][]float64) { watch(d.record.Encoding, rows, ids) }
 		}

@@ -32,8 +32,9 @@ func TestASampleDoesNotDependOnItsBatch(t *testing.T) {
 		if !sameRows(many.Select([]int{35}), one) || sameRows(many.Select([]int{36}), one) {
 			t.Errorf("%s: the first sample of a class should equal itself alone, and no other", data.Summary())
 		}
-		frames, err := m.Trajectory(t.Context(), SampleOptions{PerClass: 35, Steps: 3, Seed: 5})
-		if err != nil || len(frames) != 4 || !sameRows(frames[3], many) || sameRows(frames[0], many) {
+		plain := SampleOptions{PerClass: 35, Steps: 3, Seed: 5, Plain: true}
+		frames, err := m.Trajectory(t.Context(), plain)
+		if err != nil || len(frames) != 4 || !sameRows(frames[3], mustSample(t, m, plain)) || sameRows(frames[0], frames[3]) {
 			t.Errorf("%s: a trajectory of 3 steps should have 4 frames and end in the samples: %v", data.Summary(), err)
 		}
 	}

@@ -21,6 +21,11 @@ const (
 	// A sample that misses is drawn at most this often if the network was told what to aim at, and otherwise so
 	// often that it misses e^−blindTries of the time.
 	aimedTries, blindTries, maxTries = 24, 16, 2000
+	// A flaw makes an image look hard, so a model gives too many from beyond this difficulty. An image is drawn
+	// again, a few times, until it is on the same side as its aim.
+	rim, rimTries = 0.95, 6
+	// A miss above this fails what the user asked for. A smaller one only ranks the tries.
+	failure = math.Pi
 )
 
 // Band is a range of difficulty. A row's difficulty is the share of its class's real rows that lie nearer the
@@ -51,6 +56,8 @@ type steering struct {
 	band Band
 	// aimed says that the network is told a difficulty from the band.
 	aimed bool
+	// rimmed says that samples keep to their aim's side of the rim.
+	rimmed bool
 	// toward is the class whose boundary to approach, or −1.
 	toward int
 	tries  int
@@ -63,15 +70,19 @@ func (m *Model) steering(opts SampleOptions, s sampler) (steering, error) {
 			asked++
 		}
 	}
+	// Guidance and a κ scale are asked for to change how hard samples are.
+	rimmed := m.record.Layout.IsImages() && opts.Guidance == 0 && opts.KappaScale == 0
 	switch {
 	case banded && !opts.Difficulty.valid():
 		return steering{}, badinput.Errorf("--difficulty %v:%v is out of range: %s", opts.Difficulty.Lo, opts.Difficulty.Hi, bandAdvice)
 	case asked > 1:
 		return steering{}, badinput.Errorf("--difficulty, --toward, and --plain or --sampler cone each say where samples fall: give one of them")
 	case banded && m.toldDifficulty():
-		return steering{band: opts.Difficulty, aimed: true, toward: -1, tries: aimedTries}, nil
+		return steering{band: opts.Difficulty, aimed: true, rimmed: rimmed, toward: -1, tries: aimedTries}, nil
 	case banded:
 		return steering{band: opts.Difficulty, toward: -1, tries: int(min(blindTries/(opts.Difficulty.Hi-opts.Difficulty.Lo), maxTries))}, nil
+	case asked == 0 && rimmed:
+		return steering{band: Band{0, 1}, aimed: true, rimmed: true, toward: -1, tries: rimTries}, nil
 	case opts.Toward == "":
 		return steering{band: Band{0, 1}, aimed: asked == 0 && m.toldDifficulty(), toward: -1, tries: 1}, nil
 	case m.classes() == 1:
@@ -91,22 +102,24 @@ func (s steering) aim(seed uint64, id sampleID) float64 {
 }
 
 // judge returns the difficulty of a sample with these unit features, and how far it is from what was asked.
-func (s steering) judge(cones classCones, class int, features []float64) (difficulty, miss float64) {
+func (s steering) judge(cones classCones, class int, features []float64, aim float64) (difficulty, miss float64) {
 	angle := sphere.Angle(features, cones.axis(class))
 	difficulty = cones.difficulty(class, angle)
-	if s.toward < 0 {
-		return difficulty, s.band.miss(difficulty)
+	switch {
+	case s.band.miss(difficulty) > 0:
+		return difficulty, failure + s.band.miss(difficulty)
+	case s.rimmed && (difficulty > rim) != (aim > rim):
+		return difficulty, math.Abs(angle - cones.radius(class, rim))
+	case s.toward < 0:
+		return difficulty, 0
 	}
 	other := cones.axis(s.toward)
 	margin := sphere.Angle(features, other) - angle
 	if margin < 0 {
-		return difficulty, math.Pi - margin // worse than any miss on its own side
+		return difficulty, failure - margin
 	}
 	return difficulty, max(margin-boundaryWidth*sphere.Angle(cones.axis(class), other), 0)
 }
-
-// fails reports whether a miss is one to tell the user of. The nearest of many tries to a boundary is near enough.
-func (s steering) fails(miss float64) bool { return miss > math.Pi || (miss > 0 && s.toward < 0) }
 
 // turn moves a vector along its great circle through the unit axis, until it makes the given angle with that.
 func turn(vector, axis []float64, angle float64) {

@@ -116,6 +116,27 @@ func TestAnImageRecordsItsMeasuredDifficulty(t *testing.T) {
 	}
 }
 
+func TestImagesFromBeyondTheRimAreDrawnAgain(t *testing.T) {
+	m := mustTrain(t, synthetic.Images(generator(4), 8, 8, 1, 200, 200), TrainOptions{Steps: 30, BatchSize: 8})
+	for class := range 2 { // narrower cones make the model look flawed
+		radii := m.featureCones().radii(class)
+		for level := range radii {
+			radii[level] *= 0.7
+		}
+	}
+	beyond := func(plain bool) (count int) {
+		for _, difficulty := range mustSample(t, m, SampleOptions{Total: 60, Steps: 4, Plain: plain}).Extras[0].Floats {
+			if difficulty > rim {
+				count++
+			}
+		}
+		return count
+	}
+	if plain, redrawn := beyond(true), beyond(false); plain < 12 || redrawn < 1 || redrawn > 7 {
+		t.Errorf("of 60 images, %d plain ones lie beyond the rim and %d by default, where 3 real ones would", plain, redrawn)
+	}
+}
+
 func TestSenselessSteeringIsRefused(t *testing.T) {
 	m := mustTrain(t, uneven(8, 20), TrainOptions{Steps: 1})
 	for _, c := range []struct {
