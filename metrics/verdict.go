@@ -46,6 +46,9 @@ type Finding struct {
 func (r *Result) Summary() string {
 	switch len(r.Findings) {
 	case 0:
+		if r.Invented != nil {
+			return "No fault found in those figures of the invented classes that real data calibrates."
+		}
 		return "No fault found: the samples score like held-out real rows."
 	case 1:
 		return "The samples differ from real data in one way."

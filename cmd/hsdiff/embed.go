@@ -61,6 +61,7 @@ func (j job) trainExtractor(images *dataset.Dataset, seed uint64) (*hsdiff.Extra
 
 func (embedCommand) Help() string {
 	return `Vectors can be compared only if one extractor made them: save it, and give it with --extractor for other images.
+--extractor also takes a model of images, and then gives the vectors that sample --embeddings renders.
 
 Example:
 
@@ -68,11 +69,26 @@ Example:
     hsdiff embed faces -o faces.npz --extractor iresnet50.onnx --onnx-preset arcface`
 }
 
+// openAny also takes the extractor out of a model. It has forgotten which images it saw, which only eval needs to know.
+func (c embedCommand) openAny() (*hsdiff.Extractor, error) {
+	if !reflect.DeepEqual(c.extractorFlags, extractorFlags{Extractor: c.Extractor}) || !hsdiff.IsModel(c.Extractor) {
+		return c.open()
+	}
+	model, err := hsdiff.Open(c.Extractor)
+	if err != nil {
+		return nil, err
+	}
+	if model.Extractor() == nil {
+		return nil, badinput.Errorf("%s is a model of vectors, and has no extractor: give a model of images", c.Extractor)
+	}
+	return model.Extractor(), nil
+}
+
 func (c embedCommand) Run(j job) error {
 	if err := c.checkOutputs(); err != nil {
 		return err
 	}
-	extractor, err := c.open()
+	extractor, err := c.openAny()
 	if err != nil {
 		return err
 	}
@@ -108,7 +124,7 @@ func (c embedCommand) Run(j job) error {
 
 // checkOutputs finds a wrong or unwritable output before the long work does.
 func (c embedCommand) checkOutputs() error {
-	if err := cmp.Or(checkNotInput(c.Output, c.Data, c.Labels), checkNotInput(c.SaveExtractor, c.Data, c.Labels)); err != nil {
+	if err := cmp.Or(checkNotInput(c.Output, c.Data, c.Labels, c.Extractor), checkNotInput(c.SaveExtractor, c.Data, c.Labels)); err != nil {
 		return err
 	}
 	trial, err := dataset.Create(c.Output, dataset.Layout{Dim: 2}, 1, dataset.WriteOptions{Force: c.Force})
