@@ -32,7 +32,7 @@ type Options struct {
 	Force bool
 	// Train holds the settings of every training run. Its budget is per run, by default one minute or the paper
 	// preset's steps, and its Seed is the first seed. Process, Loss and Schedule apply where a study does not vary them.
-	// Started, Output, Resume, Force and Progress are ignored.
+	// Started, Output, Resume, Force, Cluster and Progress are ignored.
 	Train hsdiff.TrainOptions
 	// Seeds is the number of times that everything is repeated, by default 3.
 	Seeds int
@@ -77,7 +77,7 @@ func (o Options) Validate(name string) error {
 func (o Options) withDefaults() Options {
 	o.Seeds, o.Samples = cmp.Or(o.Seeds, defaultSeeds), cmp.Or(o.Samples, defaultSamples)
 	t := &o.Train
-	t.Started, t.Output, t.Resume, t.Force, t.Progress = time.Time{}, "", false, false, nil
+	t.Started, t.Output, t.Resume, t.Force, t.Cluster, t.Progress = time.Time{}, "", false, false, hsdiff.Cluster{}, nil
 	t.Loss, t.Schedule = cmp.Or(t.Loss, mse), cmp.Or(t.Schedule, calibrated)
 	if t.Steps = t.WithDefaults().Steps; t.Steps == 0 { // a preset may bring its own budget
 		t.Time = cmp.Or(t.Time, defaultTime)

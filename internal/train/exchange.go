@@ -18,13 +18,16 @@ type exchange struct {
 
 func newExchange(backend compute.Backend, team Team, loss network.Func, example []network.Array) *exchange {
 	e := &exchange{world: team.World, graph: graph.NewGraph(backend, "gradient")}
-	value, gradients := differentiate(loss)(network.NewScope(func(spec network.Spec) *network.Node {
+	weighted := func(s network.Scope, inputs []*network.Node) []*network.Node {
+		return []*network.Node{graph.MulScalar(loss(s, inputs)[0], team.Share)}
+	}
+	value, gradients := differentiate(weighted)(network.NewScope(func(spec network.Spec) *network.Node {
 		e.specs = append(e.specs, spec)
 		return network.ParameterScope(e.graph).Weight(spec)
 	}), network.Inputs(e.graph, example))
 	parts := append(gradients, value)
 	for i, part := range parts {
-		parts[i] = graph.MulScalar(graph.Reshape(part, part.Shape().Size()), team.Share)
+		parts[i] = graph.Reshape(part, part.Shape().Size())
 	}
 	packed := graph.Concatenate(parts, 0)
 	check(e.graph.Compile(packed))
