@@ -5,11 +5,13 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
+	"github.com/tidwall/gjson"
 	"github.com/x448/float16"
 )
 
@@ -124,9 +126,13 @@ func (e *Extension) startParquetCopy(file *parquet.File) (_ *parquetCopy, err er
 	root.fields = append(root.fields, parquet.Group{Synthetic: parquet.Leaf(parquet.BooleanType)}.Fields()...)
 	options := append(parquetOptions(e.Layout), parquet.NewSchema(file.Root().Name(), root))
 	for _, entry := range file.Metadata().KeyValueMetadata {
-		if entry.Key != "ARROW:schema" { // which lacks the new column
-			options = append(options, parquet.KeyValueMetadata(entry.Key, entry.Value))
+		switch entry.Key {
+		case "ARROW:schema": // which lacks the new column
+			continue
+		case "pandas":
+			entry.Value = nullableForPandas(entry.Value, leaves[from.label].Path()[0])
 		}
+		options = append(options, parquet.KeyValueMetadata(entry.Key, entry.Value))
 	}
 	if e.IsImages() {
 		options = append(options, parquet.SkipPageBounds(leaves[from.rows[0]].Path()...))
@@ -137,6 +143,19 @@ func (e *Extension) startParquetCopy(file *parquet.File) (_ *parquetCopy, err er
 	}
 	c.writer = parquet.NewGenericWriter[any](c.Writer, options...)
 	return c, nil
+}
+
+// nullableForPandas gives integer and boolean columns, but for the labels, the types of pandas that can hold a null.
+// It would otherwise read them as floats, and round long ids.
+func nullableForPandas(metadata, label string) string {
+	nullable := strings.NewReplacer(`"int`, `"Int`, `"uint`, `"UInt`, `"bool"`, `"boolean"`)
+	for _, column := range slices.Backward(gjson.Get(metadata, "columns").Array()) {
+		kind := column.Get("numpy_type")
+		if column.Get("field_name").Str != label && kind.Str == column.Get("pandas_type").Str && kind.Exists() {
+			metadata = metadata[:kind.Index] + nullable.Replace(kind.Raw) + metadata[kind.Index+len(kind.Raw):]
+		}
+	}
+	return metadata
 }
 
 func (c *parquetCopy) copyRows(e *Extension, files []*parquet.File) error {

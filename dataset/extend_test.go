@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"reflect"
@@ -183,6 +184,15 @@ func TestExtendParquet(t *testing.T) {
 	extend(t, "d.parquet", "o.csv", Options{SkipBad: true})
 	if notes := extend(t, "d.parquet", "o.npz", Options{SkipBad: true}); !strings.Contains(notes, `"tags"`) {
 		t.Errorf("the notes %q do not name the column that is lost", notes)
+	}
+}
+
+func TestNullableForPandas(t *testing.T) {
+	const columns = `{"columns": [{"field_name": "id", "pandas_type": "uint64", "numpy_type": "%s"}, ` +
+		`{"field_name": "y", "pandas_type": "int8", "numpy_type": "int8"}, {"field_name": "seen", "pandas_type": "bool", "numpy_type": "%s"}, ` +
+		`{"field_name": "kind", "pandas_type": "categorical", "numpy_type": "int8"}]}`
+	if got := nullableForPandas(fmt.Sprintf(columns, "uint64", "bool"), "y"); got != fmt.Sprintf(columns, "UInt64", "boolean") {
+		t.Errorf("got %s", got)
 	}
 }
 
