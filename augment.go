@@ -223,9 +223,10 @@ func (a *augmenter) share(share float64) time.Duration {
 	return time.Duration(share * float64(a.opts.Time))
 }
 
-// isPast reports whether a timed run has used this share of its time.
-func (a *augmenter) isPast(share float64) bool {
-	return a.opts.Time > 0 && time.Since(a.opts.Started) > a.share(share)
+// overruns reports whether a timed run would be beyond this share of its time after so much more.
+func (a *augmenter) overruns(share float64, more time.Duration) bool {
+	const grace = time.Second
+	return a.opts.Time > 0 && time.Since(a.opts.Started)+more > a.share(share)+grace
 }
 
 func (a *augmenter) result(h *harvest) *Augmentation {

@@ -2,6 +2,7 @@ package hsdiff
 
 import (
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -109,10 +110,8 @@ func (a *augmenter) fill(stage string, reals []int) (*harvest, error) {
 	}
 	few := a.newFewShot(members)
 	h.placed = few != nil
-	for ids := h.next(e.size); len(ids) > 0; ids = h.next(e.size) {
-		if h.late = a.isPast(drawingShare) && h.lacking() < total; h.late {
-			break
-		}
+	for ids := h.next(e.size); len(ids) > 0 && !h.late; ids = h.next(e.size) {
+		began := time.Now()
 		samples, features, err := a.draw(d, ids, few)
 		if err != nil {
 			return nil, err
@@ -126,6 +125,10 @@ func (a *augmenter) fill(stage string, reals []int) (*harvest, error) {
 			h.take(samples, features, row, fault, band.miss(float64(samples.Extras[0].Floats[row])) == 0)
 		}
 		a.progress(stage, "samples", total-h.lacking(), total)
+		if a.overruns(drawingShare, time.Since(began)*time.Duration(h.lacking()/e.size)) {
+			d.opts.Steps = plan.sampler.steps / 2 // rougher samples are better than too few
+		}
+		h.late = a.overruns(drawingShare, 0)
 	}
 	return h, nil
 }

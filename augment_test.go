@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/rowset"
@@ -103,6 +104,14 @@ func TestAugmentWithAModelOfOtherData(t *testing.T) {
 	result = mustAugment(t, data, AugmentOptions{Model: model})
 	if c := result.Classes[1]; c.Short != 25 || c.Copies+c.InOtherClass != spareDraws || !strings.Contains(result.Notes[0], "short") {
 		t.Errorf("got %+v and the notes %q", c, result.Notes)
+	}
+}
+
+func TestAugmentOutOfTime(t *testing.T) {
+	result := mustAugment(t, overlapping(1, 9, 3), AugmentOptions{PerClass: 1000, Time: time.Second, Started: time.Now().Add(-time.Hour)})
+	rare := result.Classes[1]
+	if rare.Added == 0 || rare.Short == 0 || rare.Real+rare.Added+rare.Short != 1000 || !strings.Contains(result.Notes[0], "--time") {
+		t.Errorf("got %+v and the notes %q", rare, result.Notes)
 	}
 }
 

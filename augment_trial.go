@@ -90,7 +90,7 @@ func (a *augmenter) try(result *Augmentation, h *harvest) (err error) {
 	}
 	var predicted [3][]int32
 	for i, rows := range []*dataset.Dataset{reals, reals, concat(reals.Layout, append([]dataset.Dataset{*reals}, h.features...))} {
-		if a.isPast(1) {
+		if a.overruns(1, 0) {
 			result.note("the time ran out before a classifier was tried: give more --time")
 			return nil
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hyperspherediff/hsdiff"
 	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/atomicfile"
 )
 
 type augmentCommand struct {
@@ -54,6 +55,11 @@ func (c augmentCommand) Run(j job) (err error) {
 	}
 	if err := cmp.Or(opts.Validate(), checkNotInput(c.Output, c.Data, c.Labels, c.Holdout, c.HoldoutLabels, c.Model)); err != nil {
 		return err
+	}
+	if isFile(c.Output) { // an empty folder will do, which Extend finds out
+		if err := atomicfile.CheckNew(c.Output, c.Force); err != nil {
+			return err
+		}
 	}
 	data, err := j.load(c.Data, reading)
 	if err != nil {
