@@ -70,7 +70,7 @@ func (b *batcher) training(step int) []network.Array {
 	parallel.For(len(b.scratch), len(rows), func(worker, i int) {
 		random := seeded.Stream(settings.Seed, forTraining, step, b.first+i)
 		class, s := b.data.Class(rows[i]), b.scratch[worker]
-		b.setNoisy(s, i, rows[i], (float64(b.first+i)+random.Float64())/float64(settings.BatchSize), random)
+		noisy := b.setNoisy(s, i, rows[i], (float64(b.first+i)+random.Float64())/float64(settings.BatchSize), random)
 		if b.embeddings != nil {
 			b.batch.SetCondition(i, b.embeddings.training(b.model, s, rows[i], random))
 			return
@@ -78,6 +78,7 @@ func (b *batcher) training(step int) []network.Array {
 		// The only row of a class is its mean, and would teach the network to copy the mean.
 		if b.counts[class] == 1 || (len(b.counts) > 1 && random.Float64() < withheldShare) {
 			b.batch.SetCondition(i, network.Condition{Centre: b.model.centre(s.centre, len(b.counts))})
+			b.model.setBase(b.batch, i, noisy, len(b.counts))
 			return
 		}
 		// The mean of the class's other rows, as a new row would find it: c + (c − x) / (n − 1).
@@ -85,6 +86,7 @@ func (b *batcher) training(step int) []network.Array {
 		floats.Scale(1+1/others, b.model.centre(s.centre, class))
 		floats.AddScaled(s.centre, -1/others, s.clean)
 		b.setCondition(s, i, rows[i], random.Float64() >= untoldShare)
+		b.model.setBase(b.batch, i, noisy, class)
 	})
 	return b.batch
 }
@@ -105,13 +107,14 @@ func (b *batcher) heldOut(index int) []network.Array {
 		position, s := index*settings.BatchSize+b.first+i, b.scratch[worker]
 		row := rows[position*len(rows)/total]
 		_, quantile := math.Modf(0.5 + float64(position)*math.Phi) // evenly spread, whatever the order of the rows
-		b.setNoisy(s, i, row, quantile, seeded.Stream(settings.Seed, forHeldOut, position, 0))
+		noisy := b.setNoisy(s, i, row, quantile, seeded.Stream(settings.Seed, forHeldOut, position, 0))
 		if b.embeddings != nil {
 			b.batch.SetCondition(i, b.embeddings.condition(b.model, s, row))
 			return
 		}
 		b.model.centre(s.centre, b.data.Class(row))
 		b.setCondition(s, i, row, position%int(1/untoldShare) > 0)
+		b.model.setBase(b.batch, i, noisy, b.data.Class(row))
 	})
 	return b.batch
 }
@@ -138,7 +141,7 @@ func cosine(x, y []float64) float64 {
 }
 
 // setNoisy puts a row of the data in the batch, with noise at the given quantile of its law.
-func (b *batcher) setNoisy(s rowScratch, i, row int, quantile float64, random *rand.Rand) {
+func (b *batcher) setNoisy(s rowScratch, i, row int, quantile float64, random *rand.Rand) diffusion.Observation {
 	b.model.record.Encoding.encode(s.clean, b.data, row)
 	process, target := b.model.process().noise, s.clean
 	noisy := process.Corrupt(s.noisy, s.clean, b.sigma(quantile), random)
@@ -149,6 +152,7 @@ func (b *batcher) setNoisy(s rowScratch, i, row int, quantile float64, random *r
 	}
 	b.batch.SetClean(i, target)
 	b.batch.SetNoisy(i, noisy)
+	return noisy
 }
 
 // sigma returns the noise level at a quantile of those that training sees.

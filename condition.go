@@ -25,7 +25,7 @@ func (m *Model) condition(class int) network.Condition {
 	if m.record.Embeddings != nil { // its network knows no classes
 		return network.Condition{Centre: convert(m.newRow(), m.gaussian.Mean(m.gaussian.Classes()))}
 	}
-	c := network.Condition{Centre: m.centre(m.newRow(), class)}
+	c := network.Condition{Centre: m.centre(m.newRow(), class), Class: class}
 	if class < m.classes() {
 		c.Code = m.gaussian.Code(m.gaussian.Mean(class))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gomlx/compute"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/internal/extractor"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/parallel"
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
 	"github.com/hyperspherediff/hsdiff/sphere"
 )
 
@@ -25,6 +27,9 @@ type engine struct {
 	inputs  network.Batch
 	// programs holds the denoiser, and then whatever else was compiled.
 	programs []*network.Program
+	// narrow runs the denoiser on an eighth of a batch. It is compiled when it is first needed.
+	narrow       *network.Program
+	narrowInputs network.Batch
 	// embedder is compiled when it is first needed.
 	embedder *extractor.Embedder
 }
@@ -102,6 +107,9 @@ func (e *engine) conditionedJob(conditions []network.Condition, streams []*rand.
 		Process: e.process().noise, Schedule: schedules[e.record.Settings.Schedule], Scale: math.Sqrt(e.gaussian.Variance()), Streams: streams,
 		Denoiser: networkDenoiser{e, conditions},
 	}
+	if e.mixture != nil {
+		job.Detail = e.mixture.Detail()
+	}
 	for _, condition := range conditions {
 		job.Centres = append(job.Centres, condition.Centre)
 	}
@@ -114,23 +122,52 @@ type networkDenoiser struct {
 	told []network.Condition
 }
 
-// Denoise runs the network once. Rows of the batch that are not given keep what they held, and are ignored.
-func (d networkDenoiser) Denoise(dst [][]float64, noisy []diffusion.Observation) error {
+// narrowShare of a batch is the size of the narrow one, which is used while three of those hold the rows wanted.
+const narrowShare = 8
+
+// Denoise estimates the rows that are given, and leaves the others.
+func (d networkDenoiser) Denoise(dst [][]float64, noisy []diffusion.Observation) (err error) {
 	if err := d.ctx.Err(); err != nil {
 		return err
 	}
-	parallel.For(parallel.Workers(), len(noisy), func(_, i int) {
-		if noisy[i].Point != nil {
-			d.inputs.SetNoisy(i, noisy[i])
-			d.inputs.SetCondition(i, d.told[i])
+	rows := slices.DeleteFunc(rowset.Others(nil, len(noisy)), func(i int) bool { return noisy[i].Point == nil })
+	if d.isMixture() {
+		parallel.For(parallel.Workers(), len(rows), func(_, i int) {
+			d.mixture.Denoise(dst[rows[i]], noisy[rows[i]].Point, noisy[rows[i]].Variance, d.told[rows[i]].Class)
+		})
+		return nil
+	}
+	size := d.size / narrowShare
+	if size == 0 || len(rows) > 3*size {
+		return d.run(d.programs[0], d.inputs, rows, dst, noisy)
+	}
+	if d.narrow == nil {
+		d.narrowInputs = d.denoiser().NewBatch(size, false)
+		if d.narrow, err = d.compile(d.denoiser().Denoise, d.record.Training.Best, d.narrowInputs); err != nil {
+			return err
 		}
+	}
+	for some := range slices.Chunk(rows, size) {
+		if err := d.run(d.narrow, d.narrowInputs, some, dst, noisy); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// run calls the network once. Places in the batch beyond the rows keep what they held, and are ignored.
+func (d networkDenoiser) run(program *network.Program, inputs network.Batch, rows []int, dst [][]float64, noisy []diffusion.Observation) error {
+	parallel.For(parallel.Workers(), len(rows), func(_, i int) {
+		inputs.SetNoisy(i, noisy[rows[i]])
+		inputs.SetCondition(i, d.told[rows[i]])
+		d.setBase(inputs, i, noisy[rows[i]], d.told[rows[i]].Class)
 	})
-	outputs, err := d.programs[0].Run(d.inputs)
+	outputs, err := program.Run(inputs)
 	if err != nil {
 		return err
 	}
-	parallel.For(parallel.Workers(), len(dst), func(_, i int) {
-		row := dst[i]
+	parallel.For(parallel.Workers(), len(rows), func(_, i int) {
+		row := dst[rows[i]]
 		for _, output := range outputs {
 			for k, value := range output.Row(i) {
 				row[k] = float64(value)

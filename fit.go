@@ -83,5 +83,6 @@ func fitModel(data *dataset.Dataset, sums []uint32, heldOut []int, opts TrainOpt
 		encoding.fitMeanLengths(logs, all)
 	}
 	m.record = record{Layout: cloneLayout(data.Layout), Data: describeData(data, sums), Settings: settings, Encoding: encoding}
+	m.fitMixture(data, opts)
 	return m
 }

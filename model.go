@@ -5,6 +5,7 @@ import (
 
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/gaussian"
+	"github.com/hyperspherediff/hsdiff/internal/mixture"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/train"
 )
@@ -14,6 +15,9 @@ type Model struct {
 	record   record
 	gaussian *gaussian.Model
 	cones    classCones
+	// mixture, if set, is under the network in place of the Gaussian. It is made from its parameters.
+	mixture           *mixture.Model
+	mixtureParameters mixture.Parameters
 	// heldOut lists, in order, the rows of the training data that were not trained on.
 	heldOut []int
 }
@@ -67,12 +71,14 @@ type Info struct {
 	// Condition is "class" or "embedding", and EmbeddingDim the length of the embeddings that the model renders.
 	Condition    string `json:"condition"`
 	EmbeddingDim int    `json:"embedding_dim,omitempty"`
+	// Components counts those of the vMF mixture under the network, which only sharp data in a few dimensions gets.
+	Components int `json:"components,omitempty"`
 	// Samplers lists those that suit the model, the default first.
 	Samplers []string `json:"samplers"`
 	// Steps is the number of steps run, and Curve holds the checks made along them.
 	Steps int     `json:"steps"`
 	Curve []Check `json:"curve"`
-	// Kept is the check whose weights the model uses. At step 0 the model is the class Gaussian.
+	// Kept is the check whose weights the model uses. At step 0 the model is the class Gaussian, or the mixture.
 	Kept Check `json:"kept"`
 }
 
@@ -84,6 +90,9 @@ func (m *Model) Info() Info {
 		Process: r.Settings.Process, Preset: r.Settings.Preset, BatchSize: r.Settings.BatchSize, Seed: r.Settings.Seed,
 		Condition: byClass, Loss: r.Settings.Loss, Schedule: r.Settings.Schedule, Samplers: r.Settings.samplerNames(),
 		Steps: r.Training.Step, Curve: slices.Clone(r.Training.Curve), Kept: r.Training.Kept,
+	}
+	if info.Components = len(m.mixtureParameters.Kappas); m.isMixture() {
+		info.Kept = r.Training.Curve[0]
 	}
 	if r.Features != nil {
 		info.Extractor = r.Features.extractor.Name
@@ -110,6 +119,7 @@ func (m *Model) classes() int { return max(len(m.record.Layout.Classes), 1) }
 func (m *Model) denoiser() network.Denoiser {
 	d := network.Denoiser{
 		Shape: m.record.Settings.Shape, Gaussian: m.gaussian, LengthSpread: m.record.Encoding.LengthSpread, AngleLoss: losses[m.record.Settings.Loss],
+		HasBase: m.mixture != nil,
 	}
 	if e := m.record.Embeddings; e != nil {
 		d.CodeSize = e.regression.CodeSize()

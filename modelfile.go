@@ -43,12 +43,13 @@ func (f fileRecord) model() *Model {
 	return &Model{record: f.record, heldOut: f.HeldOut, gaussian: &gaussian.Model{Dim: f.Layout.Dim}}
 }
 
-// statistics names the tensors of the class Gaussian and the class cones.
+// statistics names the tensors of the class Gaussian, the mixture and the class cones.
 func (m *Model) statistics() map[string]*[]float32 {
-	g := m.gaussian
+	g, p := m.gaussian, &m.mixtureParameters
 	tensors := map[string]*[]float32{
 		"gaussian/means": &g.Means, "gaussian/basis": &g.Basis, "gaussian/code_basis": &g.CodeBasis,
 		"gaussian/within": &g.Within, "gaussian/total": &g.Total,
+		"mixture/centres": &p.Centres, "mixture/kappas": &p.Kappas, "mixture/weights": &p.Weights,
 	}
 	addCones := func(prefix string, c *classCones) {
 		tensors[prefix+"axes"], tensors[prefix+"radii"], tensors[prefix+"least_p"] = &c.Axes, &c.Radii, &c.LeastP
@@ -91,7 +92,9 @@ func (m *Model) write(w io.Writer) error {
 	}
 	arrays := network.Weights{}
 	for name, values := range m.statistics() {
-		arrays[name] = network.Array{Dims: []int{len(*values)}, Values: *values}
+		if len(*values) > 0 {
+			arrays[name] = network.Array{Dims: []int{len(*values)}, Values: *values}
+		}
 	}
 	for prefix, weights := range m.networks() {
 		for name, array := range *weights {
@@ -162,7 +165,10 @@ func assemble(metadata map[string]string, arrays network.Weights) (*Model, error
 	if f := m.record.Features; f != nil {
 		f.Packed.File = metadata[onnxKey]
 	}
-	return m, m.validateRecord()
+	if err := m.validateRecord(); err != nil {
+		return nil, err
+	}
+	return m, m.openMixture()
 }
 
 func withPrefix(arrays network.Weights, prefix string) network.Weights {

@@ -82,6 +82,9 @@ func withNewLabels(layout dataset.Layout, count int) dataset.Layout {
 // invent returns a view of a model of vectors whose classes are new, with the labels of the layout. The network is told
 // a class by its mean, so it needs no change. Each class has the length and the cone of a real one, picked at random.
 func (m *Model) invent(ctx context.Context, layout dataset.Layout, opts SampleOptions) (*Model, error) {
+	if m.mixture != nil {
+		return nil, badinput.Errorf("the model's mixture knows its own classes alone: for --new-classes, train one with --no-mixture")
+	}
 	invented, err := m.inventAxes(ctx, opts)
 	if err != nil {
 		return nil, err

@@ -56,7 +56,7 @@ func (m *Model) plan(opts SampleOptions) (plan, error) {
 		m = &named
 	}
 	classes, classErr := m.findClasses(opts.Classes)
-	sampler, err := m.record.Settings.sampler(opts.Sampler)
+	sampler, err := m.sampler(opts.Sampler)
 	shard := cmp.Or(opts.Shard, wholeRun)
 	if err := cmp.Or(err, classErr, shard.validate(), checkRange("--kappa-scale", opts.KappaScale, 0.1, 100), opts.Cone.validate(sampler.usesCone)); err != nil {
 		return plan{}, err

@@ -13,4 +13,5 @@ const (
 	forAxes
 	forLending
 	forEmbeddings
+	forMixture
 )

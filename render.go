@@ -80,7 +80,7 @@ func (m *Model) newRenderer(ctx context.Context, p plan, opts SampleOptions, row
 	}
 	if p.sampler.usesCone {
 		own.Sampler, own.Cone = opts.Sampler, opts.Cone
-		p.sampler, _ = m.record.Settings.sampler("") // a default always suits
+		p.sampler, _ = m.sampler("") // a default always suits
 	}
 	p.steering = steering{toward: -1}
 	d, err := view.startDrawer(ctx, p, opts, rows)

@@ -12,6 +12,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/diffusion"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
+	"github.com/hyperspherediff/hsdiff/internal/parallel"
 	"github.com/hyperspherediff/hsdiff/internal/rowset"
 	"github.com/hyperspherediff/hsdiff/internal/seeded"
 	"github.com/hyperspherediff/hsdiff/sphere"
@@ -92,15 +93,24 @@ func (m *Model) Score(ctx context.Context, data *dataset.Dataset, opts ScoreOpti
 	return s, nil
 }
 
+// checkRows refuses data whose rows are not of the model's shape.
+func (m *Model) checkRows(data *dataset.Dataset) error {
+	if err := data.Validate(); err != nil {
+		return err
+	}
+	if layout := m.record.Layout; data.Dim != layout.Dim || data.Height != layout.Height || data.Channels != layout.Channels {
+		return badinput.Errorf("the data holds %s, and the model was trained on %s: give rows like those", rowShape(data.Layout), rowShape(layout))
+	}
+	return nil
+}
+
 // classesOf returns the model's index of each row's class, or classes() where that is not known.
 func (m *Model) classesOf(data *dataset.Dataset) ([]int, error) {
 	layout := m.record.Layout
-	if err := data.Validate(); err != nil {
+	if err := m.checkRows(data); err != nil {
 		return nil, err
 	}
 	switch {
-	case data.Dim != layout.Dim || data.Height != layout.Height || data.Channels != layout.Channels:
-		return nil, badinput.Errorf("the data holds %s, and the model was trained on %s: give rows like those", rowShape(data.Layout), rowShape(layout))
 	case data.Len() == 0:
 		return nil, badinput.Errorf("the data has no rows to score")
 	case len(layout.Classes) == 0 || (data.Labels == nil && m.classes() == 1):
@@ -124,9 +134,14 @@ func (m *Model) classesOf(data *dataset.Dataset) ([]int, error) {
 }
 
 func (e *engine) logDensities(rows [][]float64, classes []int, streams []*rand.Rand) ([]float64, error) {
+	if e.isMixture() {
+		logs := make([]float64, len(rows))
+		parallel.For(parallel.Workers(), len(rows), func(_, i int) { logs[i] = e.mixture.LogDensity(rows[i], classes[i]) })
+		return logs, e.ctx.Err()
+	}
 	job := e.job(classes, streams)
 	if !e.process().bounded {
-		job.Steps = diffusion.DensitySteps
+		job.Steps = e.flowSteps(diffusion.DensitySteps)
 		return diffusion.LogDensity(job, rows)
 	}
 	cones := make([]diffusion.Cone, len(rows))

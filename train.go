@@ -38,6 +38,8 @@ type TrainOptions struct {
 	Preset       string
 	BatchSize    int
 	LearningRate float64
+	// NoMixture keeps sharp data in a few dimensions from getting a vMF mixture under its network.
+	NoMixture bool
 
 	// Extractor gives the features in which the difficulty of images is measured, and is stored in the model. The
 	// default is a small CNN, trained on the labels within a tenth of the budget.

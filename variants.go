@@ -18,6 +18,7 @@ const (
 	processHybrid   = "hybrid"
 	defaultLoss     = "mse"
 	defaultSchedule = "calibrated"
+	flowSampler     = "flow"
 )
 
 // process is a kind of noise, with all that may go with it.
@@ -46,7 +47,7 @@ var (
 		},
 		"gaussian": {
 			noise: diffusion.Gaussian{}, lengths: rawLength, chainSteps: diffusion.ChainSteps,
-			losses: []string{defaultLoss}, schedules: []string{defaultSchedule}, samplers: []string{"flow", "ancestral"},
+			losses: []string{defaultLoss}, schedules: []string{defaultSchedule}, samplers: []string{flowSampler, "ancestral"},
 		},
 	}
 
@@ -56,7 +57,7 @@ var (
 	schedules = map[string]diffusion.Schedule{defaultSchedule: nil, "cot": diffusion.Cot, "constant": diffusion.Constant}
 
 	samplers = map[string]sampler{
-		"flow":      {start: plainSampler(diffusion.Flow), steps: diffusion.FlowSteps},
+		flowSampler: {start: plainSampler(diffusion.Flow), steps: diffusion.FlowSteps},
 		"vmf":       {start: plainSampler(diffusion.ScoreChain), anySchedule: true},
 		"angular":   {start: plainSampler(diffusion.RotationChain), anySchedule: true},
 		"ancestral": {start: plainSampler(diffusion.Ancestral), anySchedule: true},
@@ -67,7 +68,7 @@ var (
 func vmfFamily(noise diffusion.Process, lengths lengthRule, minDim int) process {
 	return process{
 		noise: noise, lengths: lengths, minDim: minDim, chainSteps: diffusion.ChainSteps,
-		losses: allLosses, schedules: []string{defaultSchedule, "cot", "constant"}, samplers: []string{"flow", "vmf", "angular", "cone"},
+		losses: allLosses, schedules: []string{defaultSchedule, "cot", "constant"}, samplers: []string{flowSampler, "vmf", "angular", "cone"},
 	}
 }
 
@@ -121,7 +122,8 @@ func (s settings) samplerNames() []string {
 }
 
 // sampler returns the named one, or the default for an empty name, with its steps filled in.
-func (s settings) sampler(name string) (sampler, error) {
+func (m *Model) sampler(name string) (sampler, error) {
+	s := m.record.Settings
 	if err := checkChoice("--sampler", name, samplers); err != nil {
 		return sampler{}, err
 	}
@@ -131,6 +133,6 @@ func (s settings) sampler(name string) (sampler, error) {
 			name, s.Process, s.Schedule, strings.Join(valid, ", "))
 	}
 	chosen := samplers[name]
-	chosen.steps = cmp.Or(chosen.steps, processes[s.Process].chainSteps)
+	chosen.steps = cmp.Or(m.flowSteps(chosen.steps), processes[s.Process].chainSteps)
 	return chosen, nil
 }

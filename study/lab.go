@@ -131,6 +131,7 @@ func (l *lab) model(v variant, seed uint64) (*hsdiff.Model, error) {
 		opts = hsdiff.TrainOptions{Time: time.Nanosecond} // over before the first step
 	}
 	opts.Process, opts.Loss, opts.Schedule, opts.Seed = v.Process, v.Loss, v.Schedule, seed
+	opts.NoMixture = true // which only one of the variants could have
 	opts.Output, opts.Resume = unfinished, true
 	opts.Progress = func(p hsdiff.TrainProgress) { l.report("training", "steps", p.Step, p.Done) }
 	model, err := hsdiff.Train(l.ctx, l.data, opts)

@@ -25,6 +25,13 @@ func (f dataFlags) options() dataset.Options {
 	return dataset.Options{Labels: f.Labels, Vectors: f.Vectors, SkipBad: f.SkipBad, Size: f.Size}
 }
 
+// optionsFor brings images to the shape of a model's.
+func (f dataFlags) optionsFor(layout dataset.Layout) dataset.Options {
+	opts := f.options()
+	opts.Height, opts.Width, opts.Channels = layout.Height, layout.Width, layout.Channels
+	return opts
+}
+
 // load reads a data set and says how it was understood. An interrupt does not wait for it.
 func (j job) load(path string, opts dataset.Options) (*dataset.Dataset, error) {
 	var data *dataset.Dataset

@@ -93,12 +93,20 @@ func (c inspectCommand) inspectModel() error {
 		{"data", fmt.Sprintf("%d rows, of which %d held out", info.Rows, info.HeldOut)},
 		{"resize", info.Resize},
 		{"process", info.Process},
+		{"mixture", describeMixture(info)},
 		{"network", fmt.Sprintf("%s, %d parameters", info.Preset, info.Parameters)},
 		{"told", describeCondition(info)},
 		{"difficulty by", info.Extractor},
 		{"settings", fmt.Sprintf("batch size %d, seed %d", info.BatchSize, info.Seed)},
 		{"training", describeTraining(info)},
 	}, info.Layout.Classes, info.Counts)
+}
+
+func describeMixture(info hsdiff.Info) string {
+	if info.Components == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d vMF components under the network", info.Components)
 }
 
 // printLines prints the named values that are not empty, and then the size of each class.

@@ -35,16 +35,17 @@ Example:
 type commandLine struct {
 	globalFlags
 
-	Demo    demoCommand    `cmd:"" help:"Train on built-in images of clothes, and show the samples."`
-	Inspect inspectCommand `cmd:"" help:"Say how a data set or a model is understood."`
-	Train   trainCommand   `cmd:"" help:"Train a model."`
-	Sample  sampleCommand  `cmd:"" help:"Draw new samples from a model."`
-	Eval    evalCommand    `cmd:"" help:"Score samples against real data, and give a verdict."`
-	Embed   embedCommand   `cmd:"" help:"Turn images into unit vectors."`
-	Compare compareCommand `cmd:"" help:"Rerun the studies of the paper on your data."`
-	Augment augmentCommand `cmd:"" help:"Add synthetic rows to labelled data, to balance or enlarge its classes."`
-	Score   scoreCommand   `cmd:"" help:"Give each row its log density, to find outliers and wrong labels."`
-	Merge   mergeCommand   `cmd:"" help:"Join the shards that several machines sampled."`
+	Demo        demoCommand        `cmd:"" help:"Train on built-in images of clothes, and show the samples."`
+	Inspect     inspectCommand     `cmd:"" help:"Say how a data set or a model is understood."`
+	Train       trainCommand       `cmd:"" help:"Train a model."`
+	Sample      sampleCommand      `cmd:"" help:"Draw new samples from a model."`
+	Eval        evalCommand        `cmd:"" help:"Score samples against real data, and give a verdict."`
+	Embed       embedCommand       `cmd:"" help:"Turn images into unit vectors."`
+	Compare     compareCommand     `cmd:"" help:"Rerun the studies of the paper on your data."`
+	Augment     augmentCommand     `cmd:"" help:"Add synthetic rows to labelled data, to balance or enlarge its classes."`
+	Interpolate interpolateCommand `cmd:"" help:"Make the images or vectors that lie between two real ones."`
+	Score       scoreCommand       `cmd:"" help:"Give each row its log density, to find outliers and wrong labels."`
+	Merge       mergeCommand       `cmd:"" help:"Join the shards that several machines sampled."`
 
 	Completion completionCommand `cmd:"" help:"Print the script that makes a shell complete commands and flags."`
 	Complete   completeCommand   `cmd:"" hidden:""`
@@ -81,7 +82,7 @@ func run(args []string) error {
 	case args[0] == "help" || args[0] == "version":
 		args = append(args[1:], "--"+args[0])
 	}
-	command, err := newParser(&line).Parse(args)
+	command, err := newParser(&line).Parse(protectPlaces(args))
 	if err != nil {
 		return badinput.Errorf("%w; see --help", err)
 	}

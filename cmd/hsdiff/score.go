@@ -48,9 +48,8 @@ func (c scoreCommand) Run(j job) error {
 	if output != nil {
 		defer output.Abort()
 	}
-	layout, opts := model.Info().Layout, c.options()
-	opts.Height, opts.Width, opts.Channels = layout.Height, layout.Width, layout.Channels
-	data, err := j.load(c.Data, opts)
+	layout := model.Info().Layout
+	data, err := j.load(c.Data, c.optionsFor(layout))
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ const (
 	classKnown
 	difficulty
 	spreadGain
+	baseEstimate
 	cleanDirection
 	cleanLength
 	batchArrays
@@ -29,6 +30,8 @@ const (
 type Condition struct {
 	// Centre is the mean of the row's class, or of all rows, followed by that of the length if the process has one.
 	Centre []float64
+	// Class is the index by which a base other than the Gaussian knows it. The network does not see it.
+	Class int
 	// Code places the class among the others. It is nil where the class is withheld.
 	Code []float32
 	// Difficulty is nil where it is withheld.
@@ -51,6 +54,9 @@ func (d Denoiser) NewBatch(rows int, training bool) Batch {
 	widths := map[int]int{
 		noisyPoint: d.Gaussian.Dim, classMean: d.Gaussian.Dim, cleanDirection: d.Gaussian.Dim,
 		classCode: cmp.Or(d.CodeSize, d.Gaussian.CodeSize()), difficulty: 3,
+	}
+	if d.HasBase {
+		widths[baseEstimate] = d.Gaussian.Dim
 	}
 	batch := make(Batch, cleanDirection, batchArrays)
 	if training {
@@ -86,6 +92,11 @@ func (b Batch) SetCondition(row int, condition Condition) {
 		copy(b[difficulty].Row(row), []float32{1, float32(4*d.Quantile - 2), float32(score)})
 		b[spreadGain].Values[row] = float32(d.Gain)
 	}
+}
+
+// SetBase sets the estimate that the network corrects, for a Denoiser that has a base.
+func (b Batch) SetBase(row int, estimate []float64) {
+	b.setRow(row, baseEstimate, baseEstimate, estimate)
 }
 
 // SetClean sets a row's target.

@@ -27,6 +27,8 @@ type Denoiser struct {
 	// LengthSpread is the variance of the length over all classes divided by that within one,
 	// or zero where the process has no length.
 	LengthSpread float64
+	// HasBase puts an estimate that comes with each row of the batch in place of the closed form. F sees it too.
+	HasBase bool
 	// AngleLoss, if set, trains the direction in place of the squared error.
 	AngleLoss AngleLoss
 }
@@ -75,6 +77,9 @@ func (d Denoiser) estimate(s Scope, in []*Node) estimate {
 		length = newLengthForm(unit, d.LengthSpread, in)
 		features = append(features, noiseFeatures(in[lengthNoiseVariance], unit), length.whitened)
 	}
+	if d.HasBase {
+		features = append(features, graph.Mul(graph.Sub(in[baseEstimate], form.mean(nil)), graph.Rsqrt(form.meanError)))
+	}
 	context := SiLU(Dense(s.In("context1"), graph.Concatenate(features, 1), d.Shape.Context, Entry))
 	context = SiLU(Dense(s.In("context2"), context, d.Shape.Context, Inner))
 
@@ -84,6 +89,9 @@ func (d Denoiser) estimate(s Scope, in []*Node) estimate {
 		var residual *Node
 		residual, summary = mlp(s, d.Shape, form.whitened(), context)
 		e.direction = form.mean(residual)
+		if d.HasBase {
+			e.direction = graph.Add(in[baseEstimate], graph.Mul(graph.Sqrt(form.meanError), residual))
+		}
 	} else {
 		e.direction, summary = d.refineImage(s, form, context)
 	}

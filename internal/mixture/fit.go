@@ -1,0 +1,93 @@
+package mixture
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/hyperspherediff/hsdiff/internal/parallel"
+)
+
+const (
+	// MaxRows is the most rows worth giving to Fit.
+	MaxRows = 1 << 15
+	// A layer starts with at most maxSeeds components, and is fitted to at most rowsPerSeed rows for each.
+	maxSeeds, rowsPerSeed = 1024, 64
+	// Fewer rows can neither place nor judge a mixture, and more classes would make a table of their weights.
+	minRows, maxClasses = 30, 256
+	// A layer must gain this many nats a row on the held-out rows, and the fit ends after so many in turn that do not.
+	leastGain, maxMisses = 0.005, 2
+	// Data is sharp if a blur of this share of its scale, which is about what a network resolves, costs this many nats.
+	networkBlur, sharpLoss = 0.1, 0.1
+	// sameGap is the 1 − cosine up to which two rows are the same but for rounding.
+	sameGap = 1e-14
+)
+
+// Row is a unit vector and its class.
+type Row struct {
+	Direction []float64
+	Class     int
+}
+
+// Data is what a mixture is fitted to.
+type Data struct {
+	// Trained places the components, and should be in random order. HeldOut weighs the layers.
+	Trained, HeldOut []Row
+	Classes          int
+	// Scale is the root mean variance of a coordinate within a class.
+	Scale float64
+}
+
+// Fit returns a mixture for data that is sharp, and otherwise none. It fits ever finer layers until they stop gaining
+// on the held-out rows or hurry says so, and blends them with the weights that suit those rows best.
+func Fit(data Data, random *rand.Rand, hurry func() bool) Parameters {
+	if min(len(data.Trained), len(data.HeldOut)) < minRows || data.Classes > maxClasses {
+		return Parameters{}
+	}
+	leastGap := typicalGap(data.Trained) / 8
+	b, best, misses := newBlend(data), math.Inf(-1), 0
+	for _, size := range layerSizes(len(data.Trained)) {
+		if misses == maxMisses || hurry() {
+			break
+		}
+		rows := data.Trained[:min(len(data.Trained), max(size, 16)*rowsPerSeed)]
+		trial := b.with(fitLayer(rows, size, data.Classes, leastGap, random))
+		misses++
+		if likelihood := stat.Mean(trial.logDensities(), nil); likelihood > best+leastGain {
+			b, best, misses = trial, likelihood, 0
+		}
+	}
+	losses := b.logDensities()
+	floats.Sub(losses, b.blurred(networkBlur*data.Scale).logDensities())
+	if loss, spread := stat.MeanStdDev(losses, nil); !(loss > max(sharpLoss, 3*stat.StdErr(spread, float64(len(losses))))) {
+		return Parameters{}
+	}
+	return b.parameters()
+}
+
+// layerSizes rises fourfold to the most that the rows can fill. That comes twice, since two fits err in different ways.
+func layerSizes(rows int) []int {
+	sizes := []int{min(maxSeeds, rows/3)}
+	for size := sizes[0]; size > 0; size /= 4 {
+		sizes = append(sizes, size)
+	}
+	slices.Reverse(sizes)
+	return sizes
+}
+
+// typicalGap returns the median of 1 − cosine from a row to the nearest that differs from it.
+func typicalGap(rows []Row) float64 {
+	gaps := slices.Repeat([]float64{2}, min(len(rows), 500))
+	parallel.For(parallel.Workers(), len(gaps), func(_, i int) {
+		for _, other := range rows {
+			if gap := 1 - dot(rows[i].Direction, other.Direction); gap < gaps[i] && gap > sameGap {
+				gaps[i] = gap
+			}
+		}
+	})
+	slices.Sort(gaps)
+	return gaps[len(gaps)/2]
+}
