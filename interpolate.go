@@ -3,10 +3,8 @@ package hsdiff
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,6 +12,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/diffusion"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
 	"github.com/hyperspherediff/hsdiff/sphere"
 )
 
@@ -136,9 +135,13 @@ func (w *walk) run(ctx context.Context) (*Interpolation, error) {
 		if err != nil {
 			return nil, err
 		}
+		encoding := w.encodingOf(shares)
 		for i, row := range rows {
-			if class := w.nearer(shares[i]); !w.encodingAt(shares[i]).decode(frames, row, class) {
-				return nil, errors.New("the path is not finite: check that the ends are in the units of the training data")
+			if !encoding.decode(frames, row, i) {
+				return nil, badinput.Errorf("the path is not finite: check that the ends are in the units of the training data")
+			}
+			if frames.Labels != nil {
+				frames.Labels[first+i] = int32(w.ends[int(math.Round(shares[i]))])
 			}
 		}
 		if w.opts.Progress != nil {
@@ -164,18 +167,14 @@ func between(a, b []float64, share float64) []float64 {
 	return floats.ScaleTo(a, length, sphere.Slerp(nil, a, b, share))
 }
 
-// nearer returns the class of the nearer end.
-func (w *walk) nearer(share float64) int { return w.ends[int(math.Round(share))] }
-
-// encodingAt is the model's encoding, but that a frame's length comes from those of the ends, not of their classes.
-func (w *walk) encodingAt(share float64) encoding {
+// encodingOf is the model's encoding with each frame as a class, whose length comes from those of the ends.
+func (w *walk) encodingOf(shares []float64) encoding {
 	e := w.record.Encoding
-	if e.hasLength() {
-		e.Shortest, e.Longest = min(e.Shortest, slices.Min(w.lengths[:])), max(e.Longest, slices.Max(w.lengths[:]))
-		return e
+	e.Shortest, e.Longest = min(e.Shortest, slices.Min(w.lengths[:])), max(e.Longest, slices.Max(w.lengths[:]))
+	e.Lengths = append(make([]float64, len(shares)), e.Lengths[w.classes()])
+	for i, share := range shares {
+		e.Lengths[i] = w.lengths[0] * math.Pow(w.lengths[1]/w.lengths[0], share)
 	}
-	e.Lengths = slices.Clone(e.Lengths)
-	e.Lengths[w.nearer(share)] = w.lengths[0] * math.Pow(w.lengths[1]/w.lengths[0], share)
 	return e
 }
 
@@ -192,9 +191,9 @@ func (w *walk) job(e *engine, shares []float64) diffusion.Job {
 	job.Steps = cmp.Or(w.opts.Steps, vectorRoundSteps)
 	if w.layout.IsImages() {
 		job.Steps = cmp.Or(w.opts.Steps, imageRoundSteps)
-		if os.Getenv("CLIP") != "" {
-			job.Denoiser = pixelDenoiser{job.Denoiser, w.Model, make([]int, len(shares))}
-		}
+		view := *w.Model
+		view.record.Encoding = w.encodingOf(shares)
+		job.Denoiser = pixelDenoiser{job.Denoiser, &view, rowset.Others(nil, len(shares))}
 	}
 	return job
 }

@@ -138,5 +138,8 @@ func (m *Model) checkResumable(data *dataset.Dataset, opts TrainOptions) error {
 	if opts.Extractor != nil && !m.record.Features.holds(opts.Extractor) {
 		return fmt.Errorf("it was trained with another --extractor: %s", m.record.Features.extractor.Name)
 	}
+	if opts.NoMixture && m.mixture != nil {
+		return errors.New("it was trained without --no-mixture")
+	}
 	return cmp.Or(m.record.Settings.conflict(opts), m.record.Embeddings.conflict(opts))
 }

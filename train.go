@@ -160,7 +160,7 @@ func (m *Model) train(ctx context.Context, data *dataset.Dataset, opts TrainOpti
 		Batch: batches.training, HeldOut: batches.heldOut, HeldOutBatches: batches.heldOutBatches(),
 		Optimiser: m.record.Settings.Optimiser, Seed: opts.Seed,
 		Budget: train.Budget{Steps: opts.Steps, Time: opts.Time}, Started: opts.Started,
-		Checkpoint: checkpoint,
+		Checkpoint: checkpoint, Futile: m.futile,
 	}
 	if len(m.heldOut) == 0 {
 		// Nothing could tell learning from memorising, so the model stays the class Gaussian.

@@ -21,6 +21,7 @@ type trainCommand struct {
 	Condition        string `group:"Training" placeholder:"NAME" help:"What the network is told of an image: class (the default), or embedding, for sample's --new-classes and --embeddings."`
 	Embeddings       string `group:"Training" placeholder:"FILE" help:"Your own embedding of each image, in the same order. The default is the extractor's features."`
 	EmbeddingVectors string `group:"Training" placeholder:"COLUMN|KEY" help:"--vectors for that file."`
+	NoMixture        bool   `group:"Training" help:"Put no vMF mixture under the network, even for sharp data of up to 7 values."`
 	extractorFlags
 	dataFlags
 }
@@ -70,7 +71,7 @@ func (c trainCommand) Run(j job) error {
 	}
 	opts := c.trainFlags.options(j)
 	opts.Output, opts.Resume, opts.Force, opts.Cluster = c.Output, c.Resume, c.Force, j.cluster
-	opts.Condition, opts.EmbeddingProgress = c.Condition, j.embeddingProgress
+	opts.Condition, opts.EmbeddingProgress, opts.NoMixture = c.Condition, j.embeddingProgress, c.NoMixture
 	if err := opts.Validate(); err != nil {
 		return err
 	}
@@ -110,6 +111,8 @@ func describeTraining(info hsdiff.Info) string {
 	}
 	text := fmt.Sprintf("%d steps, held-out loss %.4f", info.Steps, info.Kept.HeldOut)
 	switch {
+	case info.Components > 0 && info.Kept.Step == 0:
+		return text + fmt.Sprintf("; the network did not improve on a mixture of %d vMF laws, so the model is that mixture", info.Components)
 	case info.Steps == 0:
 		return text + "; the run ended before its first step, so the model is a Gaussian around each class"
 	case info.Kept.Step == 0:

@@ -49,6 +49,8 @@ type Task struct {
 	// In a Team, Batch and HeldOut return this rank's rows, and all ranks start from the same state.
 	Team Team
 
+	// Futile, if set, may end a timed run early. It must depend on the state alone.
+	Futile func() bool
 	// Progress, if set, is called after every step with the share of this call's work that is done.
 	Progress func(state *State, done, loss float64)
 	// Checkpoint, if set, is called at least once a minute, and when the context ends.
@@ -86,7 +88,7 @@ func (l *loop) run(ctx context.Context) error {
 	for {
 		interval := min(max(saved.Sub(clock.began), minCheckpointInterval), maxCheckpointInterval)
 		next := l.Team.agree(turn{
-			finished: clock.finished(l.Step, l.checkTime) || l.memorising(),
+			finished: clock.finished(l.Step, l.checkTime) || l.memorising() || (l.Budget.Steps == 0 && l.Futile != nil && l.Futile()),
 			saving:   time.Since(saved) >= interval, stopping: ctx.Err() != nil, done: l.Run.Done,
 		})
 		if l.Run.Done = next.done; next.finished {
