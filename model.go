@@ -71,6 +71,8 @@ type Info struct {
 	// Condition is "class" or "embedding", and EmbeddingDim the length of the embeddings that the model renders.
 	Condition    string `json:"condition"`
 	EmbeddingDim int    `json:"embedding_dim,omitempty"`
+	// GivenEmbeddings says that those were given to Train, and are not the extractor's features.
+	GivenEmbeddings bool `json:"given_embeddings,omitempty"`
 	// Components counts those of the vMF mixture under the network, which only sharp data in a few dimensions gets.
 	Components int `json:"components,omitempty"`
 	// Samplers lists those that suit the model, the default first.
@@ -98,7 +100,7 @@ func (m *Model) Info() Info {
 		info.Extractor = r.Features.extractor.Name
 	}
 	if r.Embeddings != nil {
-		info.Condition, info.EmbeddingDim = byEmbedding, r.Embeddings.Source.Layout.Dim
+		info.Condition, info.EmbeddingDim, info.GivenEmbeddings = byEmbedding, r.Embeddings.Source.Layout.Dim, r.Embeddings.Given
 	}
 	for _, weight := range r.Training.Best {
 		info.Parameters += len(weight.Values)

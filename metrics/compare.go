@@ -82,6 +82,9 @@ func Compare(ctx context.Context, reals, generated *dataset.Dataset, options Opt
 		generated: &scored{all: shuffled(sets[1], sampleShuffle)},
 		holdout:   &scored{all: shuffled(sets[2], holdoutShuffle)},
 	}
+	if labelled && !shareAClass(sets[0], sets[1]) {
+		c.Invented = &Invented{}
+	}
 	everySample := c.searchNeighbours(kept, heldOut)
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -93,7 +96,9 @@ func Compare(ctx context.Context, reals, generated *dataset.Dataset, options Opt
 	if err := c.placeInCones(unseen); err != nil {
 		return nil, err
 	}
-	c.scoreInvented()
+	if c.Invented != nil {
+		c.scoreInvented()
+	}
 	c.score(everySample, whole)
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -140,6 +145,10 @@ func placesIn(sorted, rows []int) (places []int) {
 func (c *comparison) searchNeighbours(kept, heldOut []int) (everySample *spread) {
 	generated, holdout := c.generated, c.holdout
 	someSamples, someHeldOut, byClass := match(generated.all, holdout.all)
+	if c.Invented != nil { // a held-out class may have an invented one's label, and is not that class
+		rows := min(generated.all.len(), holdout.all.len())
+		someSamples, someHeldOut, byClass = generated.all.slice(0, rows), holdout.all.slice(0, rows), false
+	}
 	c.MatchedRows, c.byClass = someSamples.len(), byClass
 	n, samples := c.reals.len(), generated.all.len()
 	within := func(rows int) int { return rows * (rows - 1) / 2 }

@@ -88,16 +88,18 @@ func takeCensus(data *dataset.Dataset, counts func(class int) bool) census {
 	return c
 }
 
-// scoreInvented does nothing unless all the samples are of classes that the real rows lack.
+// shareAClass takes sets whose labels index one list.
+func shareAClass(a, b *dataset.Dataset) bool {
+	counts := classCounts(a)
+	return slices.ContainsFunc(b.Labels, func(class int32) bool { return counts[class] > 0 })
+}
+
 func (c *comparison) scoreInvented() {
 	isReal := func(class int) bool { return c.Classes[class].RealRows > 0 }
 	isNew := func(class int) bool { return !isReal(class) }
-	if !c.Labelled || slices.ContainsFunc(c.generated.rows, func(r Row) bool { return isReal(r.Class) }) {
-		return
-	}
 	reals, invented, others := takeCensus(c.reals.data, isReal), takeCensus(c.generated.all.data, isNew), takeCensus(c.holdout.all.data, isNew)
 	const leastHeldOutClasses = 3
-	c.Invented = &Invented{HeldOut: others.axes.Len() >= leastHeldOutClasses}
+	c.Invented.HeldOut = others.axes.Len() >= leastHeldOutClasses
 	othersToReals := axes.Nearest(others.axes, reals.axes)
 	if !c.Invented.HeldOut {
 		others, othersToReals = reals, axes.NearestOther(reals.axes)

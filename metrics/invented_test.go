@@ -95,3 +95,11 @@ func TestTrainedFeaturesDoNotCalibrateInventedClasses(t *testing.T) {
 		t.Errorf("findings %v, uncalibrated %v", r.Findings, r.Uncalibrated)
 	}
 }
+
+func TestHeldOutClassesMayHaveInventedLabels(t *testing.T) {
+	reals, samples := people(1, "r", 0, 60, 8, 0.5, 0), people(4, "n", 200, 150, 3, 0.5, 0)
+	same, other := compare(t, reals, samples, people(3, "n", 100, 10, 12, 0.5, 0)), compare(t, reals, samples, people(3, "h", 100, 10, 12, 0.5, 0))
+	if same.Generated.Sized != other.Generated.Sized || same.Invented.Real.Consistency != other.Invented.Real.Consistency || !slices.Equal(same.Notes, other.Notes) {
+		t.Errorf("with the same labels: %+v, %q; with others: %+v, %q", same.Generated.Sized, same.Notes, other.Generated.Sized, other.Notes)
+	}
+}

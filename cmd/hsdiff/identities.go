@@ -17,7 +17,7 @@ type identityFlags struct {
 	Vectors    string   `group:"New identities" placeholder:"COLUMN|KEY" help:"Which array or columns hold them, if there is a choice."`
 }
 
-func (f identityFlags) apply(j job, opts *hsdiff.SampleOptions, layout dataset.Layout, output string) (err error) {
+func (f identityFlags) apply(j job, opts *hsdiff.SampleOptions, model hsdiff.Info, output string) (err error) {
 	if err := checkNotInput(output, f.Embeddings, f.Labels); err != nil {
 		return err
 	}
@@ -29,8 +29,11 @@ func (f identityFlags) apply(j job, opts *hsdiff.SampleOptions, layout dataset.L
 		}
 	}
 	opts.Embeddings, err = j.loadEmbeddings(f.Embeddings, dataset.Options{
-		Labels: f.Labels, Vectors: f.Vectors, Height: layout.Height, Width: layout.Width, Channels: layout.Channels,
+		Labels: f.Labels, Vectors: f.Vectors, Height: model.Layout.Height, Width: model.Layout.Width, Channels: model.Layout.Channels,
 	})
+	if given := opts.Embeddings; given != nil && !given.IsImages() && given.Dim == model.EmbeddingDim && !model.GivenEmbeddings {
+		j.say("The model knows only its own extractor's vectors: make them with hsdiff embed --extractor MODEL, or give the images.")
+	}
 	return err
 }
 
@@ -54,5 +57,9 @@ func describeCondition(info hsdiff.Info) string {
 	if info.EmbeddingDim == 0 {
 		return ""
 	}
-	return fmt.Sprintf("each image's embedding, of %d values", info.EmbeddingDim)
+	source := "the extractor"
+	if info.GivenEmbeddings {
+		source = "--embeddings"
+	}
+	return fmt.Sprintf("each image's embedding, of %d values, from %s", info.EmbeddingDim, source)
 }
