@@ -99,18 +99,14 @@ func (a *augmenter) fill(stage string, reals []int) (*harvest, error) {
 		return nil, err
 	}
 	const leastBatch = 32
-	e, err := a.model.newEngine(a.ctx, max(total, leastBatch))
+	d, err := a.model.newDrawer(a.ctx, plan, opts, max(total, leastBatch))
 	if err != nil {
 		return nil, err
 	}
-	defer e.close()
-	d := &drawer{engine: e, plan: plan, opts: opts}
-	if d.run, err = plan.sampler.start(e, opts); err != nil {
-		return nil, err
-	}
+	defer d.close()
 	few := a.newFewShot(members)
 	h.placed = few != nil
-	for ids := h.next(e.size); len(ids) > 0 && !h.late; ids = h.next(e.size) {
+	for ids := h.next(d.size); len(ids) > 0 && !h.late; ids = h.next(d.size) {
 		began := time.Now()
 		samples, features, err := a.draw(d, ids, few)
 		if err != nil {
@@ -125,7 +121,7 @@ func (a *augmenter) fill(stage string, reals []int) (*harvest, error) {
 			h.take(samples, features, row, fault, band.miss(float64(samples.Extras[0].Floats[row])) == 0)
 		}
 		a.progress(stage, "samples", total-h.lacking(), total)
-		if a.overruns(drawingShare, time.Since(began)*time.Duration(h.lacking()/e.size)) {
+		if a.overruns(drawingShare, time.Since(began)*time.Duration(h.lacking()/d.size)) {
 			d.opts.Steps = plan.sampler.steps / 2 // rougher samples are better than too few
 		}
 		h.late = a.overruns(drawingShare, 0)

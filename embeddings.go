@@ -199,7 +199,10 @@ func (m *Model) sourceProcess() string {
 
 // fitSource trains the model of the embeddings, on the same rows as that of the images.
 func (m *Model) fitSource(ctx context.Context, e *embedded, opts TrainOptions, progress func(TrainProgress)) error {
-	own := TrainOptions{Steps: min(opts.Steps, maxSourceSteps), Started: time.Now(), Seed: opts.Seed, Process: m.sourceProcess(), Progress: progress}
+	own := TrainOptions{
+		Steps: min(opts.Steps, maxSourceSteps), Started: time.Now(), Seed: opts.Seed, Process: m.sourceProcess(), Progress: progress,
+		NoMixture: true, // which could not vary a new class
+	}
 	if opts.Time > 0 {
 		own.Time = max(time.Duration(sourceShare*float64(opts.Time)), 1)
 	}

@@ -96,6 +96,20 @@ func TestGivenEmbeddingsKeepTheirLabels(t *testing.T) {
 	}
 }
 
+func TestAModelOfEmbeddingsAugments(t *testing.T) {
+	images, embeddings := halves(1, 3, 20)
+	m := mustTrain(t, images, TrainOptions{Steps: 1, BatchSize: 4, Embeddings: embeddings})
+	result, err := Augment(t.Context(), images, AugmentOptions{Model: m, PerClass: 22})
+	if err != nil || result.Added.Len() == 0 {
+		t.Fatalf("no rows were added: %v", err)
+	}
+	for row := range result.Added.Len() {
+		if got := place(result.Added, row); !(apart(got, (float64(result.Added.Class(row))+0.15)/3) < 0.1) {
+			t.Errorf("an added row of class %d lies at %.2f", result.Added.Class(row), got)
+		}
+	}
+}
+
 func TestTrainingOnEmbeddingsResumesExactly(t *testing.T) {
 	images, embeddings := halves(1, 3, 10)
 	for _, opts := range []TrainOptions{{Condition: "embedding"}, {Embeddings: embeddings}} {

@@ -52,7 +52,7 @@ func (c *comparison) placeInCones(unseen []int) error {
 			for i := from; i < to; i++ {
 				c.place(&set.rows[i], data.Class(i), cones.Angle(data.Class(i), data.Vector(i)), data.Vector(i))
 			}
-			if c.Labelled {
+			if c.Labelled && (c.Invented == nil || set == c.holdout) {
 				c.classify(set.rows[from:to], data.Vectors[from*data.Dim:to*data.Dim], axes)
 			}
 		})

@@ -16,10 +16,12 @@ func (c *comparison) judgeInvented(trainedFeatures bool) {
 	}
 	c.judgeLengths()
 	c.judgeLookalikes()
+	c.uncalibrated("frechet", "kid", "recall", "coverage")
 	if c.Invented.HeldOut {
 		c.judgePrecision()
+		c.note("Fréchet distance, KID, recall and coverage change with the number of classes in a set, so they are not judged.")
 	} else {
-		c.uncalibrated("frechet", "kid", "precision", "recall", "density", "coverage")
+		c.uncalibrated("precision", "density")
 		c.note("The held-out rows are of real classes, so they lie nearer to the real rows than any new class could. " +
 			"To judge how real the samples look, give rows of other real classes as the held-out data.")
 	}
