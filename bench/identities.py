@@ -11,8 +11,8 @@ import argparse
 import json
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -43,8 +43,7 @@ def orl() -> Rows:
     return np.stack(pictures)[..., None], np.array([int(path.parent.name[1:]) - 1 for path in paths])
 
 
-@dataclass
-class Study:
+class Study(NamedTuple):
     load: Callable[[], Rows]
     test_people: int
     invented: int
