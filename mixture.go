@@ -89,6 +89,22 @@ func (m *Model) flowSteps(smooth int) int {
 	return smooth
 }
 
+// startMixtureSampler is the default for a model that is its mixture alone. Unless the options steer the flow or watch
+// it, it draws from the mixture directly, which is the flow's law at a thousandth of the cost.
+func startMixtureSampler(e *engine, opts SampleOptions) (batchSampler, error) {
+	steered := opts.Guidance > 0 || opts.Toward != "" || opts.KappaScale != 0 || opts.Steps != 0
+	return func(job diffusion.Job, classes []int) ([][]float64, error) {
+		if steered || job.Watch != nil {
+			return diffusion.Flow(job)
+		}
+		rows := make([][]float64, len(classes))
+		for i, class := range classes {
+			rows[i] = e.mixture.Rand(e.newRow(), class, job.Streams[i])
+		}
+		return rows, e.ctx.Err()
+	}, nil
+}
+
 // setBase gives a row of a batch the mixture's estimate, if there is a mixture. The index classes() withholds the class.
 func (m *Model) setBase(batch network.Batch, row int, noisy diffusion.Observation, class int) {
 	if m.mixture != nil {

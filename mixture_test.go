@@ -59,7 +59,7 @@ func TestSharpRowsGetAMixtureThatEverySamplerFollows(t *testing.T) {
 	if !m.isMixture() || m.Info().Components == 0 || m.Info().Kept.Step != 0 {
 		t.Fatalf("the model is not a mixture: %+v", m.Info())
 	}
-	for _, opts := range []SampleOptions{{}, {Guidance: 1}, {Sampler: "vmf"}, {Sampler: "angular"}, {Sampler: "cone", Cone: ConeOptions{Coverage: 1}}} {
+	for _, opts := range []SampleOptions{{}, {Sampler: "flow"}, {Guidance: 1}, {Sampler: "vmf"}, {Sampler: "angular"}, {Sampler: "cone", Cone: ConeOptions{Coverage: 1}}} {
 		opts.Total = 100
 		if share := inTown(mustSample(t, m, opts)); !(share > 0.9) {
 			t.Errorf("with %+v, %.2f of the samples are in a town of their class", opts, share)

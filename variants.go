@@ -127,12 +127,15 @@ func (m *Model) sampler(name string) (sampler, error) {
 	if err := checkChoice("--sampler", name, samplers); err != nil {
 		return sampler{}, err
 	}
-	valid := s.samplerNames()
+	valid, named := s.samplerNames(), name != ""
 	if name = cmp.Or(name, valid[0]); !slices.Contains(valid, name) {
 		return sampler{}, badinput.Errorf("--sampler %s does not suit a model trained with --process %s and --schedule %s: choose from %s",
 			name, s.Process, s.Schedule, strings.Join(valid, ", "))
 	}
 	chosen := samplers[name]
+	if m.isMixture() && !named {
+		chosen.start = startMixtureSampler
+	}
 	chosen.steps = cmp.Or(m.flowSteps(chosen.steps), processes[s.Process].chainSteps)
 	return chosen, nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/hyperspherediff/hsdiff/internal/parallel"
 )
@@ -101,12 +102,15 @@ func (b blend) densities() []float64 {
 	return sums
 }
 
-func (b blend) logDensities() []float64 {
-	logs := b.densities()
-	for i, density := range logs {
-		logs[i] = math.Log(density)
+// beats reports whether b's mean log density on the held-out rows is above the other's both by so many nats and by so
+// many standard errors.
+func (b blend) beats(other blend, nats, standardErrors float64) bool {
+	gains := b.densities()
+	for i, density := range other.densities() {
+		gains[i] = math.Log(gains[i] / density)
 	}
-	return logs
+	gain, spread := stat.MeanStdDev(gains, nil)
+	return gain > max(nats, standardErrors*stat.StdErr(spread, float64(len(gains))))
 }
 
 // blurred returns the blend with noise σ added to its rows, which adds σ² to each 1 / κ.

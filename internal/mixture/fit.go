@@ -1,12 +1,8 @@
 package mixture
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/hyperspherediff/hsdiff/internal/parallel"
 )
@@ -48,21 +44,21 @@ func Fit(data Data, random *rand.Rand, hurry func() bool) Parameters {
 		return Parameters{}
 	}
 	leastGap := typicalGap(data.Trained) / 8
-	b, best, misses := newBlend(data), math.Inf(-1), 0
+	b, misses := newBlend(data), 0
 	for _, size := range layerSizes(len(data.Trained)) {
 		if misses == maxMisses || hurry() {
 			break
 		}
 		rows := data.Trained[:min(len(data.Trained), max(size, 16)*rowsPerSeed)]
-		trial := b.with(fitLayer(rows, size, data.Classes, leastGap, random))
+		l := fitLayer(rows, size, data.Classes, leastGap, random)
+		trial := b.with(l).with(l.bridges())
 		misses++
-		if likelihood := stat.Mean(trial.logDensities(), nil); likelihood > best+leastGain {
-			b, best, misses = trial, likelihood, 0
+		// Each new share flatters the held-out rows by about a nat (Akaike 1974), and half of them end at zero.
+		if trial.beats(b, max(leastGain, float64(len(multiples))/float64(len(data.HeldOut))), 1) {
+			b, misses = trial, 0
 		}
 	}
-	losses := b.logDensities()
-	floats.Sub(losses, b.blurred(networkBlur*data.Scale).logDensities())
-	if loss, spread := stat.MeanStdDev(losses, nil); !(loss > max(sharpLoss, 3*stat.StdErr(spread, float64(len(losses))))) {
+	if !b.beats(b.blurred(networkBlur*data.Scale), sharpLoss, 3) {
 		return Parameters{}
 	}
 	return b.parameters()

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -40,8 +41,10 @@ type Model struct {
 	naturals []float64
 	// levels holds log π_k + log C(κ_k) for each class.
 	levels [][]float64
-	detail float64
-	table  besselTable
+	// cumulative holds the running sums of π_k for each class.
+	cumulative [][]float64
+	detail     float64
+	table      besselTable
 	// scratch lends slices of twice Size values.
 	scratch sync.Pool
 }
@@ -68,6 +71,7 @@ func New(p Parameters, dim, classes int) (*Model, error) {
 		if !(floats.Min(weights) >= 0 && math.Abs(floats.Sum(weights)-1) < 1e-3) {
 			return nil, errors.New("the mixture's weights do not sum to 1")
 		}
+		m.cumulative = append(m.cumulative, floats.CumSum(make([]float64, size), weights))
 		for k, weight := range weights {
 			weights[k] = math.Log(weight) + normalisers[k]
 		}
@@ -119,6 +123,13 @@ func (m *Model) LogDensity(x []float64, class int) float64 {
 		}
 	}
 	return largest + math.Log(sum)
+}
+
+// Rand sets dst to a draw from a class, and returns it.
+func (m *Model) Rand(dst []float64, class int, random *rand.Rand) []float64 {
+	sums := m.cumulative[class]
+	k, _ := slices.BinarySearch(sums, (1-random.Float64())*sums[len(sums)-1])
+	return vmf.Rand(dst, floats.ScaleTo(make([]float64, m.dim), 1/m.kappas[k], m.naturals[k*m.dim:(k+1)*m.dim]), m.kappas[k], random)
 }
 
 // project sets dst[k] to κ_k μ_k·x.

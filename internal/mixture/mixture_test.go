@@ -51,6 +51,21 @@ func TestDenoiserAndDensityMatchQuadrature(t *testing.T) {
 	}
 }
 
+func TestDrawsFollowTheWeightsAndWidths(t *testing.T) {
+	const draws = 4000
+	p := mixture.Parameters{Centres: []float32{1, 0, 0, 0, 1, 0, -1, 0, 0}, Kappas: []float32{100, 1, 1e4}, Weights: []float32{0.25, 0, 0.75, 0, 1, 0}}
+	m, random := mustOpen(t, p, 3, 1), rand.New(rand.NewPCG(1, 0))
+	var count, gaps float64
+	for range draws {
+		if x := m.Rand(make([]float64, 3), 0, random); x[0] > 0 {
+			count, gaps = count+1, gaps+1-x[0]
+		}
+	}
+	if !(math.Abs(count/draws-0.25) < 0.02 && math.Abs(100*gaps/count-1) < 0.1) {
+		t.Errorf("the first component has %.3f of the draws, with κ = %.1f; want 0.25 and 100", count/draws, count/gaps)
+	}
+}
+
 // With one component the posterior is a vMF law.
 func TestDenoiserInEveryDimension(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
