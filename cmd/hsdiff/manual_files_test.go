@@ -90,7 +90,7 @@ func newManualFiles(t *testing.T) manualFiles {
 // provide puts the inputs that a command line names into a folder, unless they are there.
 func (f manualFiles) provide(folder string, args []string) error {
 	for i := 1; i < len(args); i++ {
-		name := strings.TrimSuffix(args[i], "/")
+		name, _, _ := strings.Cut(strings.TrimSuffix(args[i], "/"), ":") // DATA:ROW
 		from, to := filepath.Join(f.folder, name), filepath.Join(folder, name)
 		if _, err := os.Stat(to); err == nil || f.made[name] == nil || args[i-1] == "-o" {
 			continue

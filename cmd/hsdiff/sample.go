@@ -15,7 +15,7 @@ type sampleCommand struct {
 	PerClass   positive `placeholder:"N" help:"Samples of each class. The default is 10, or 100 if there are no classes."`
 	Class      []string `placeholder:"A,B" help:"Draw only these classes. Write \\, for a comma in a name."`
 	Sampler    string   `placeholder:"NAME" help:"The sampler: flow, vmf, angular, cone or ancestral. The default is flow, where it suits the model."`
-	Steps      positive `placeholder:"N" help:"Network calls for each sample. The default is 16 for flow, 512 for a brownian model, and otherwise 128."`
+	Steps      positive `placeholder:"N" help:"Network calls for each sample. The default is 16 for flow (48 with a mixture), 512 for a brownian model, and otherwise 128."`
 	Guidance   float64  `placeholder:"W" help:"Above 0, makes samples more typical of their class and less varied."`
 	KappaScale amount   `placeholder:"K" help:"Multiplies the concentration of the noise: above 1 for tighter samples, below for wider."`
 	Seed       uint64   `placeholder:"N" help:"The seed of all randomness."`
