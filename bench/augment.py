@@ -1,13 +1,14 @@
 """Does `hsdiff augment` help a classifier more than the cheap methods do? Long-tailed and ten-shot real sets.
 
-python augment.py                               # the table of docs/results.md
-python augment.py --sets news --explore -- --difficulty 0.5:1   # try flags of augment, without touching the test rows
+python augment.py                                   # the table of docs/results.md
+python augment.py --explore -- --difficulty 0.5:1   # try flags of augment, without touching the test rows
 
-Every arm trains the same classifier and tunes it over the same grid, on the same validation rows. The arms that add
-rows all add as many as augment was asked for. The test rows are the same for all seeds and serve for nothing else.
+Every arm trains the same classifier and tunes it over the same grid, on the same validation rows. The arms
+that add rows all fill the classes to one count. The test rows are the same for all seeds.
 """
 
 import argparse
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -22,9 +23,10 @@ from common import WORK, data_dir, hsdiff, images
 
 IMBALANCE, SHOTS, LEAST_PER_CLASS = 100, 10, 200
 EXPLORING_SEEDS = 100  # exploring starts at this seed, so it shares no split with the table
+GENERATOR_STEPS, MANY_IMAGES_STEPS = 200, 1000
 SMOTE_NEIGHBOURS = 5
 INVERSE_PENALTIES = [0.01, 0.1, 1, 10, 100, 1000]
-CNN_RATES, CNN_STEPS, CNN_BATCH = [2e-3, 8e-3], 400, 64
+CNN_RATES, CNN_STEPS, CNN_BATCH = [2e-3, 8e-3], 300, 64
 
 
 class Rows(NamedTuple):
@@ -45,30 +47,31 @@ class Source:
     test: Rows
     validation_rows: int  # of each class
     head_rows: int
-    training_steps: int
 
 
 def intents() -> Source:
-    """Voice commands. Only the catch-all class has the rows to be the head, and the others have 25 to give."""
+    """Voice commands. Only the catch-all class can be the head: the others have 25 rows to give."""
 
     def split(name: str) -> Rows:
         stem = data_dir() / "embeddings" / "intents384" / f"extended_{name}"
         labels = pd.read_csv(f"{stem}.csv")["label"].to_numpy(str)
         return Rows(np.load(f"{stem}_embeddings.npy"), np.unique(labels, return_inverse=True)[1])
 
-    return Source(split("train"), joined(split("validation"), split("test")), 10, 200, 300)
+    return Source(split("train"), joined(split("validation"), split("test")), 10, 200)
 
 
 def news() -> Source:
     table = pd.read_parquet(data_dir() / "embeddings" / "news1024" / "embeddings.parquet")
     table = table[table["embedding"].map(len) > 1]
-    rows = Rows(np.stack(table["embedding"]).astype(np.float32), np.unique(table["label"], return_inverse=True)[1])
+    rows = Rows(
+        np.stack(table["embedding"]).astype(np.float32), np.unique(table["label"], return_inverse=True)[1]
+    )
     order = np.random.default_rng(0).permutation(len(rows.y))
-    return Source(rows.take(order[400:]), rows.take(order[:400]), 60, 400, 300)
+    return Source(rows.take(order[400:]), rows.take(order[:400]), 60, 400)
 
 
 def fashion() -> Source:
-    return Source(Rows(*images("fashion", "train")), Rows(*images("fashion", "test")), 200, 500, 1000)
+    return Source(Rows(*images("fashion", "train")), Rows(*images("fashion", "test")), 200, 500)
 
 
 SOURCES = {source.__name__: cache(source) for source in (intents, news, fashion)}
@@ -109,7 +112,9 @@ def perturb(x: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     start, noise = directions[rows], rng.standard_normal((count, x.shape[1]))
     tangent = unit(noise - (noise * start).sum(1, keepdims=True) * start)
     angle = rng.random((count, 1)) * np.arccos(least_cosine)
-    while (outside := (turned := np.cos(angle) * start + np.sin(angle) * tangent) @ axis < least_cosine).any():
+    while (
+        outside := (turned := np.cos(angle) * start + np.sin(angle) * tangent) @ axis < least_cosine
+    ).any():
         angle[outside] *= 0.8
     return turned * np.linalg.norm(x[rows], axis=1, keepdims=True)
 
@@ -118,7 +123,7 @@ Sampler = Callable[[np.ndarray, int, np.random.Generator], np.ndarray]
 
 
 def filled(train: Rows, per_class: int, sampler: Sampler, seed: int) -> Rows:
-    """Brings each class up to a count. Images are centred on their mean grey first, as hsdiff centres them."""
+    """Brings each class up to a count. Images are centred on their mean grey first, as in hsdiff."""
     rng, is_images = np.random.default_rng(seed), train.x.ndim > 2
     centre = train.x.mean() if is_images else 0.0
     flat, parts = train.x.reshape(len(train.x), -1).astype(float) - centre, [train]
@@ -150,7 +155,7 @@ def logistic_regressions(train: Rows, weighted: bool, _: int) -> Iterator[Predic
 
 
 def cnns(train: Rows, weighted: bool, seed: int) -> Iterator[Predictor]:
-    """Class weights act through the draw of each batch, which trains a network better than a weighted loss does."""
+    """Class weights act through the draw of each batch, so that every batch has the rare classes."""
     import torch
     from torch import nn
 
@@ -160,7 +165,9 @@ def cnns(train: Rows, weighted: bool, seed: int) -> Iterator[Predictor]:
         return [nn.Conv2d(inputs, outputs, 3, stride, padding=1), nn.BatchNorm2d(outputs), nn.ReLU()]
 
     chances = 1 / np.bincount(train.y)[train.y] if weighted else np.ones(len(train.y))
-    batches = np.random.default_rng(seed).choice(len(chances), (CNN_STEPS, CNN_BATCH), p=chances / chances.sum())
+    batches = np.random.default_rng(seed).choice(
+        len(chances), (CNN_STEPS, CNN_BATCH), p=chances / chances.sum()
+    )
     for rate in CNN_RATES:
         torch.manual_seed(seed)
         head = [nn.Flatten(), nn.Dropout(0.3), nn.LazyLinear(int(train.y.max()) + 1)]
@@ -170,7 +177,9 @@ def cnns(train: Rows, weighted: bool, seed: int) -> Iterator[Predictor]:
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=CNN_STEPS)
         for rows in batches:
             optimiser.zero_grad()
-            nn.functional.cross_entropy(net(as_input(train.x[rows])), torch.from_numpy(train.y[rows])).backward()
+            nn.functional.cross_entropy(
+                net(as_input(train.x[rows])), torch.from_numpy(train.y[rows])
+            ).backward()
             optimiser.step()
             schedule.step()
 
@@ -193,21 +202,28 @@ def accuracy(train: Rows, validation: Rows, test: Rows, seed: int, weighted: boo
 def run(source: Source, shape: str, seed: int, explore: bool, flags: list[str]) -> dict[str, float]:
     train, validation = draw_task(source, shape, seed)
     test = validation if explore else source.test
+    steps = MANY_IMAGES_STEPS if train.x.ndim > 2 and shape == "long-tailed" else GENERATOR_STEPS
     per_class = max(int(np.bincount(train.y).max()), LEAST_PER_CLASS)
-    ours = augmented(train, ["--per-class", per_class, "--steps", source.training_steps, "--seed", seed, *flags])
-    return {
+    ours = augmented(
+        train, ["--per-class", per_class, "--steps", steps, "--seed", seed, *flags]
+    )
+    arms = {
         "none": accuracy(train, validation, test, seed),
         "class weights": accuracy(train, validation, test, seed, weighted=True),
         "SMOTE": accuracy(filled(train, per_class, smote, seed), validation, test, seed),
         "cone noise": accuracy(filled(train, per_class, perturb, seed), validation, test, seed),
         "augment": accuracy(ours, validation, test, seed),
     }
+    print(shape, seed, {arm: round(points, 2) for arm, points in arms.items()}, file=sys.stderr, flush=True)
+    return arms
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sets", nargs="+", choices=SOURCES, default=list(SOURCES))
-    parser.add_argument("--shapes", nargs="+", choices=["long-tailed", "ten-shot"], default=["long-tailed", "ten-shot"])
+    parser.add_argument(
+        "--shapes", nargs="+", choices=["long-tailed", "ten-shot"], default=["long-tailed", "ten-shot"]
+    )
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--explore", action="store_true", help="score on the validation rows of other seeds")
     parser.add_argument("flags", nargs="*", help="for hsdiff augment")
@@ -217,10 +233,16 @@ def main() -> None:
     def spread(values: pd.Series, sign: str = "") -> str:
         return f"{values.mean():{sign}.1f} ± {values.std():.1f}"
 
-    print("| set | none | class weights | SMOTE | cone noise | `augment` | over the best |\n" + "| --- " * 7 + "|")
+    print(
+        "| set | none | class weights | SMOTE | cone noise | `augment` | over the best |\n"
+        + "| --- " * 7
+        + "|"
+    )
     for name in args.sets:
         for shape in args.shapes:
-            arms = pd.DataFrame([run(SOURCES[name](), shape, int(seed), args.explore, args.flags) for seed in seeds])
+            arms = pd.DataFrame(
+                [run(SOURCES[name](), shape, int(seed), args.explore, args.flags) for seed in seeds]
+            )
             lead = arms["augment"] - arms[arms.drop(columns="augment").mean().idxmax()]
             cells = [f"{name}, {shape}", *(spread(arms[arm]) for arm in arms), spread(lead, "+")]
             print("| " + " | ".join(cells) + " |", flush=True)
