@@ -204,9 +204,7 @@ def run(source: Source, shape: str, seed: int, explore: bool, flags: list[str]) 
     test = validation if explore else source.test
     steps = MANY_IMAGES_STEPS if train.x.ndim > 2 and shape == "long-tailed" else GENERATOR_STEPS
     per_class = max(int(np.bincount(train.y).max()), LEAST_PER_CLASS)
-    ours = augmented(
-        train, ["--per-class", per_class, "--steps", steps, "--seed", seed, *flags]
-    )
+    ours = augmented(train, ["--per-class", per_class, "--steps", steps, "--seed", seed, *flags])
     arms = {
         "none": accuracy(train, validation, test, seed),
         "class weights": accuracy(train, validation, test, seed, weighted=True),
