@@ -98,6 +98,9 @@ func (a *augmenter) fill(stage string, reals []int) (*harvest, error) {
 	if err != nil {
 		return nil, err
 	}
+	if opts.Difficulty == (Band{}) {
+		plan.tries = 1 // the screen decides what is drawn again
+	}
 	const leastBatch = 32
 	d, err := a.model.newDrawer(a.ctx, plan, opts, max(total, leastBatch))
 	if err != nil {
@@ -106,8 +109,11 @@ func (a *augmenter) fill(stage string, reals []int) (*harvest, error) {
 	defer d.close()
 	few := a.newFewShot(members)
 	h.placed = few != nil
-	for ids := h.next(d.size); len(ids) > 0 && !h.late; ids = h.next(d.size) {
-		began := time.Now()
+	for !h.late {
+		ids, began := h.next(min(d.window(), max(h.lacking(), d.size))), time.Now()
+		if len(ids) == 0 {
+			break
+		}
 		samples, features, err := a.draw(d, ids, few)
 		if err != nil {
 			return nil, err
@@ -121,7 +127,7 @@ func (a *augmenter) fill(stage string, reals []int) (*harvest, error) {
 			h.take(samples, features, row, fault, band.miss(float64(samples.Extras[0].Floats[row])) == 0)
 		}
 		a.progress(stage, "samples", total-h.lacking(), total)
-		if a.overruns(drawingShare, time.Since(began)*time.Duration(h.lacking()/d.size)) {
+		if a.overruns(drawingShare, time.Since(began)*time.Duration(h.lacking()/len(ids))) {
 			d.opts.Steps = plan.sampler.steps / 2 // rougher samples are better than too few
 		}
 		h.late = a.overruns(drawingShare, 0)
@@ -164,12 +170,17 @@ func (a *augmenter) draw(d *drawer, ids []sampleID, few *fewShot) (samples, feat
 	if !samples.IsImages() {
 		return samples, samples, nil
 	}
-	embedded, err := d.embed(samples, rowset.Others(nil, len(ids)))
 	features = &dataset.Dataset{Layout: a.features.Layout, Labels: samples.Labels}
-	for _, vector := range embedded {
-		features.Vectors = append(features.Vectors, convert(make([]float32, len(vector)), vector)...)
+	for rows := range slices.Chunk(rowset.Others(nil, len(ids)), d.size) {
+		embedded, err := d.embed(samples, rows)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, vector := range embedded {
+			features.Vectors = append(features.Vectors, convert(make([]float32, len(vector)), vector)...)
+		}
 	}
-	return samples, features, err
+	return samples, features, nil
 }
 
 // fewShot moves the samples of the classes that have fewer rows than a vector has values.

@@ -19,7 +19,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, pairwise_distances
 
-from common import WORK, data_dir, hsdiff, images
+from common import WORK, data_dir, hsdiff, images, mean_and_spread
 
 IMBALANCE, SHOTS, LEAST_PER_CLASS = 100, 10, 200
 EXPLORING_SEEDS = 100  # exploring starts at this seed, so it shares no split with the table
@@ -228,9 +228,6 @@ def main() -> None:
     args = parser.parse_args()
     seeds = np.arange(args.seeds) + EXPLORING_SEEDS * args.explore
 
-    def spread(values: pd.Series, sign: str = "") -> str:
-        return f"{values.mean():{sign}.1f} ± {values.std():.1f}"
-
     print(
         "| set | none | class weights | SMOTE | cone noise | `augment` | over the best |\n"
         + "| --- " * 7
@@ -242,7 +239,7 @@ def main() -> None:
                 [run(SOURCES[name](), shape, int(seed), args.explore, args.flags) for seed in seeds]
             )
             lead = arms["augment"] - arms[arms.drop(columns="augment").mean().idxmax()]
-            cells = [f"{name}, {shape}", *(spread(arms[arm]) for arm in arms), spread(lead, "+")]
+            cells = [f"{name}, {shape}", *(mean_and_spread(arms[arm]) for arm in arms), mean_and_spread(lead)]
             print("| " + " | ".join(cells) + " |", flush=True)
 
 

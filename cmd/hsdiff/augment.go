@@ -67,7 +67,7 @@ func (c augmentCommand) Run(j job) (err error) {
 	}
 	if c.Holdout != "" {
 		reading.Height, reading.Width, reading.Channels = data.Height, data.Width, data.Channels
-		if opts.Holdout, err = (evalCommand{Real: c.Data, dataFlags: c.dataFlags}).loadLikeReal(j, c.Holdout, c.HoldoutLabels, reading); err != nil {
+		if opts.Holdout, err = c.loadLikeReal(j, c.Data, c.Holdout, c.HoldoutLabels, reading); err != nil {
 			return err
 		}
 	}

@@ -94,12 +94,12 @@ func (c evalCommand) evaluate(j job) (_ *hsdiff.Evaluation, err error) {
 		return nil, err
 	}
 	reading.Height, reading.Width, reading.Channels = reals.Height, reals.Width, reals.Channels
-	generated, err := c.loadLikeReal(j, c.Generated, c.GeneratedLabels, reading)
+	generated, err := c.loadLikeReal(j, c.Real, c.Generated, c.GeneratedLabels, reading)
 	if err != nil {
 		return nil, err
 	}
 	if c.Holdout != "" {
-		if opts.Holdout, err = c.loadLikeReal(j, c.Holdout, c.HoldoutLabels, reading); err != nil {
+		if opts.Holdout, err = c.loadLikeReal(j, c.Real, c.Holdout, c.HoldoutLabels, reading); err != nil {
 			return nil, err
 		}
 	}
@@ -112,14 +112,14 @@ func (c evalCommand) evaluate(j job) (_ *hsdiff.Evaluation, err error) {
 
 // loadLikeReal reads a second file by the real data's column names, or by as many of them as it has: samples are
 // often saved in another format. A file of labels belongs to the real rows alone.
-func (c evalCommand) loadLikeReal(j job, path, labels string, opts dataset.Options) (*dataset.Dataset, error) {
-	column := c.Labels
+func (f dataFlags) loadLikeReal(j job, realPath, path, labels string, opts dataset.Options) (*dataset.Dataset, error) {
+	column := f.Labels
 	if isFile(column) || isFile(column[:max(0, strings.LastIndexByte(column, ':'))]) {
 		column = ""
 	}
 	var errs []error
 	for _, opts.Labels = range slices.Compact([]string{cmp.Or(labels, column), labels}) {
-		for _, opts.Vectors = range slices.Compact([]string{c.Vectors, ""}) {
+		for _, opts.Vectors = range slices.Compact([]string{f.Vectors, ""}) {
 			data, err := j.load(path, opts)
 			if err == nil {
 				return data, nil
@@ -127,7 +127,7 @@ func (c evalCommand) loadLikeReal(j job, path, labels string, opts dataset.Optio
 			errs = append(errs, err)
 		}
 	}
-	if filepath.Ext(path) == filepath.Ext(c.Real) {
+	if filepath.Ext(path) == filepath.Ext(realPath) {
 		return nil, errs[0]
 	}
 	return nil, errs[len(errs)-1]
