@@ -17,7 +17,7 @@ type identityFlags struct {
 	Vectors    string   `group:"New identities" placeholder:"COLUMN|KEY" help:"Which array or columns hold them, if there is a choice."`
 }
 
-func (f identityFlags) apply(j job, opts *hsdiff.SampleOptions, model hsdiff.Info, output string) (err error) {
+func (f identityFlags) setIdentities(j job, opts *hsdiff.SampleOptions, model hsdiff.Info, output string) (err error) {
 	if err := checkNotInput(output, f.Embeddings, f.Labels); err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (c sampleCommand) Run(j job) error {
 		Guidance: c.Guidance, Seed: c.Seed, Shard: c.Shard, Progress: j.counter("sampling", "samples"), KappaScale: float64(c.KappaScale),
 		Cone: hsdiff.ConeOptions{Coverage: float64(c.Coverage), KappaMax: float64(c.KappaMax), Beta: float64(c.Beta), Lambda: float64(c.Lambda)},
 	}
-	if err := c.identityFlags.apply(j, &opts, model.Info(), c.Output); err != nil {
+	if err := c.setIdentities(j, &opts, model.Info(), c.Output); err != nil {
 		return err
 	}
 	written, err := model.SampleTo(j.ctx, c.Output, opts, dataset.WriteOptions{Force: c.Force})
