@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
@@ -22,6 +23,8 @@ import (
 type ScoreOptions struct {
 	// Seed and a row's values decide its score, whatever else is scored with it.
 	Seed uint64
+	// CheckLabels asks for Scores.LabelGain, at twice the cost.
+	CheckLabels bool
 	// Progress, if set, is called after each batch.
 	Progress func(done, total int)
 }
@@ -40,6 +43,8 @@ type Scores struct {
 
 	// LogDensity is given each row's class, or over all classes if the data has no labels.
 	LogDensity []float64 `json:"-"`
+	// LabelGain, if asked for, is LogDensity less that over all classes. Below 0, the row is likelier without its label.
+	LabelGain []float64 `json:"-"`
 	// PValue is the share of a class's real rows that lie further from its axis, which for images is 1 less their
 	// difficulty in the model's features. The class is the one in Classes,
 	// which indexes the model's: the row's own, or without labels the one that gives the highest value.
@@ -55,6 +60,9 @@ func (m *Model) Score(ctx context.Context, data *dataset.Dataset, opts ScoreOpti
 	if err != nil {
 		return nil, err
 	}
+	if opts.CheckLabels && (data.Labels == nil || m.classes() == 1 || m.record.Embeddings != nil) {
+		return nil, badinput.Errorf("--check-labels needs labelled rows, and a model that is told two or more classes: leave it out")
+	}
 	e, err := m.newEngine(ctx, data.Len())
 	if err != nil {
 		return nil, err
@@ -64,20 +72,34 @@ func (m *Model) Score(ctx context.Context, data *dataset.Dataset, opts ScoreOpti
 	s := &Scores{PerArea: p.lengths == classLength, Bound: p.bounded, Exact: !p.bounded && len(m.newRow()) <= diffusion.MaxExactDim}
 	for done := 0; done < data.Len(); done += e.size {
 		batch := classes[done:min(done+e.size, data.Len())]
-		rows, streams, jacobians := make([][]float64, len(batch)), make([]*rand.Rand, len(batch)), make([]float64, len(batch))
+		rows, jacobians := make([][]float64, len(batch)), make([]float64, len(batch))
 		for i := range batch {
-			rows[i], streams[i] = m.newRow(), seeded.Stream(opts.Seed, forScoring, int(sums[done+i]), 0)
+			rows[i] = m.newRow()
 			jacobians[i] = m.record.Encoding.logJacobian(m.record.Encoding.encode(rows[i], data, done+i), data.Dim)
 		}
-		logs, err := e.logDensities(rows, batch, streams)
+		// With and without its label a row gets the same probes, so much of their noise cancels in the gain.
+		logDensities := func(classes []int) ([]float64, error) {
+			streams := make([]*rand.Rand, len(rows))
+			for i := range streams {
+				streams[i] = seeded.Stream(opts.Seed, forScoring, int(sums[done+i]), 0)
+			}
+			logs, err := e.logDensities(rows, classes, streams)
+			if bad := slices.IndexFunc(logs, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }); bad >= 0 {
+				return nil, badinput.Errorf("row %d (from 0) is too far from the training data to have a density: check its units", done+bad)
+			}
+			return logs, err
+		}
+		logs, err := logDensities(batch)
 		if err != nil {
 			return nil, err
 		}
-		for i, value := range logs {
-			if math.IsNaN(value) || math.IsInf(value, 0) {
-				return nil, badinput.Errorf("row %d (from 0) is too far from the training data to have a density: check its units", done+i)
+		s.LogDensity = append(s.LogDensity, floats.AddTo(jacobians, jacobians, logs)...)
+		if opts.CheckLabels {
+			unlabelled, err := logDensities(slices.Repeat([]int{m.classes()}, len(batch)))
+			if err != nil {
+				return nil, err
 			}
-			s.LogDensity = append(s.LogDensity, value+jacobians[i])
+			s.LabelGain = append(s.LabelGain, floats.SubTo(logs, logs, unlabelled)...)
 		}
 		if data.IsImages() {
 			if rows, err = e.embed(data, all[done:done+len(batch)]); err != nil {

@@ -113,6 +113,16 @@ func TestScoreFindsAWrongLabelAndNeedsNone(t *testing.T) {
 		t.Errorf("the wrongly labelled row has log density %.1f and p-value %.3f", wrong.LogDensity[2], wrong.PValue[2])
 	}
 
+	checked, err := m.Score(t.Context(), data, ScoreOptions{CheckLabels: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for row, gain := range checked.LabelGain {
+		if (gain < -10) != (row == 2) || checked.LogDensity[row] != wrong.LogDensity[row] {
+			t.Errorf("row %d has a label gain of %.1f, and log density %v for %v", row, gain, checked.LogDensity[row], wrong.LogDensity[row])
+		}
+	}
+
 	// Classes are matched by name, and a row's score does not depend on the others.
 	alone := data.Select([]int{5})
 	alone.Classes, alone.Labels[0] = []string{"c1", "unused"}, 0
@@ -120,7 +130,7 @@ func TestScoreFindsAWrongLabelAndNeedsNone(t *testing.T) {
 		t.Errorf("alone, a row has log density %v, and %v among others", s.LogDensity[0], right.LogDensity[5])
 	}
 	alone.Labels[0] = 1
-	_, err := m.Score(t.Context(), alone, ScoreOptions{})
+	_, err = m.Score(t.Context(), alone, ScoreOptions{})
 	wantInputError(t, err, `no class "unused"`)
 
 	data.Classes, data.Labels = nil, nil

@@ -6,7 +6,6 @@ python outliers.py --steps 800
 """
 
 import argparse
-from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -59,11 +58,6 @@ def cosines(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return own, own - others.max(1)
 
 
-def score(rows: Path, *flags: str) -> np.ndarray:
-    hsdiff("score", MODEL, rows, "-o", SCORES, "--force", "--quiet", *flags)
-    return np.loadtxt(SCORES, delimiter=",", skiprows=1, usecols=(2, 3)).T
-
-
 def measure(rows: Rows, rng: np.random.Generator, flags: list[str]) -> dict[str, list[float]]:
     """The area under the ROC curve of each method, for wrong labels and for foreign rows."""
     x, y, kinds = spoil(*rows, rng)
@@ -72,13 +66,15 @@ def measure(rows: Rows, rng: np.random.Generator, flags: list[str]) -> dict[str,
     hsdiff("train", path, "-o", MODEL, "--force", "--quiet", *flags)
     some = np.concatenate([rng.permutation(np.flatnonzero(kinds == kind))[:count] for kind, count in SCORED.items()])
     np.savez(path, x=x[some], y=y[some])
-    (density, p_value), (unlabelled, _), (own, margin) = score(path), score(path, "--labels", "none"), cosines(x, y)
+    hsdiff("score", MODEL, path, "-o", SCORES, "--check-labels", "--force", "--quiet")
+    density, p_value, gain = np.loadtxt(SCORES, delimiter=",", skiprows=1, usecols=(2, 3, 4)).T
+    own, margin = cosines(x, y)
     methods = {
         "cosine to the class mean": own[some],
         "that less the best other class's": margin[some],
         "`p_value`": p_value,
         "`log_density`": density,
-        "that less the one with `--labels none`": density - unlabelled,
+        "`label_gain`": gain,
     }
     pairs = [np.isin(kinds[some], (CLEAN, kind)) for kind in (WRONG_LABEL, FOREIGN)]
     return {name: [roc_auc_score(kinds[some][p] == CLEAN, v[p]) for p in pairs] for name, v in methods.items()}

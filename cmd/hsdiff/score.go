@@ -19,17 +19,18 @@ import (
 const outlierLevel = 0.01
 
 type scoreCommand struct {
-	Model  string `arg:"" help:"A model that train wrote."`
-	Data   string `arg:"" help:"Vectors or images like those that it was trained on."`
-	Output string `short:"o" placeholder:"OUT.csv" help:"Write each row's log density and p-value, in the order of the data."`
-	JSON   bool   `help:"Print JSON."`
-	Seed   uint64 `placeholder:"N" help:"The seed of all randomness."`
-	Force  bool   `help:"Replace the output if it exists."`
+	Model       string `arg:"" help:"A model that train wrote."`
+	Data        string `arg:"" help:"Vectors or images like those that it was trained on."`
+	Output      string `short:"o" placeholder:"OUT.csv" help:"Write each row's log density and p-value, in the order of the data."`
+	CheckLabels bool   `help:"Add the column label_gain: the log density less that without the label. It is low for a wrong label, and doubles the time."`
+	JSON        bool   `help:"Print JSON."`
+	Seed        uint64 `placeholder:"N" help:"The seed of all randomness."`
+	Force       bool   `help:"Replace the output if it exists."`
 	dataFlags
 }
 
 func (scoreCommand) Help() string {
-	return `A low log density marks a row that the model would seldom make. A low p-value marks one that lies further from the axis of its class than real rows do, as a wrongly labelled row often does.
+	return `A low log density marks a row that the model would seldom make. A low p-value marks one that lies further from the axis of its class than real rows do, as a wrongly labelled row often does. --check-labels finds more of those.
 
 Example:
 
@@ -53,7 +54,7 @@ func (c scoreCommand) Run(j job) error {
 	if err != nil {
 		return err
 	}
-	scores, err := model.Score(j.ctx, data, hsdiff.ScoreOptions{Seed: c.Seed, Progress: j.counter("scoring", "rows")})
+	scores, err := model.Score(j.ctx, data, hsdiff.ScoreOptions{Seed: c.Seed, CheckLabels: c.CheckLabels, Progress: j.counter("scoring", "rows")})
 	if err != nil {
 		return fmt.Errorf("cannot score %s: %w", c.Data, err)
 	}
@@ -72,6 +73,9 @@ func (c scoreCommand) Run(j job) error {
 
 // createOutput starts the CSV file before any work, if one is asked for.
 func (c scoreCommand) createOutput() (*atomicfile.File, error) {
+	if c.Output == "" && c.CheckLabels {
+		return nil, badinput.Errorf("--check-labels adds a column to the scores: give -o, such as scores.csv")
+	}
 	if c.Output == "" {
 		return nil, nil
 	}
@@ -88,17 +92,25 @@ func (c scoreCommand) createOutput() (*atomicfile.File, error) {
 func writeScores(w io.Writer, scores *hsdiff.Scores, classes []string, skipped []int) error {
 	out, scored := bufio.NewWriter(w), 0
 	skipped = slices.Sorted(slices.Values(skipped))
-	fmt.Fprintln(out, "row,class,log_density,p_value")
+	header := "row,class,log_density,p_value"
+	if scores.LabelGain != nil {
+		header += ",label_gain"
+	}
+	fmt.Fprintln(out, header)
 	for row := range len(scores.LogDensity) + len(skipped) {
 		if _, found := slices.BinarySearch(skipped, row); found {
-			fmt.Fprintf(out, "%d,,,\n", row)
+			fmt.Fprintf(out, "%d%s\n", row, strings.Repeat(",", strings.Count(header, ",")))
 			continue
 		}
 		class := ""
 		if len(classes) > 0 {
 			class = dataset.CSVCell(classes[scores.Classes[scored]])
 		}
-		fmt.Fprintf(out, "%d,%s,%.4f,%.4g\n", row, class, scores.LogDensity[scored], scores.PValue[scored])
+		fmt.Fprintf(out, "%d,%s,%.4f,%.4g", row, class, scores.LogDensity[scored], scores.PValue[scored])
+		if scores.LabelGain != nil {
+			fmt.Fprintf(out, ",%.4f", scores.LabelGain[scored])
+		}
+		fmt.Fprintln(out)
 		scored++
 	}
 	return out.Flush()
