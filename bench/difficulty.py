@@ -99,13 +99,30 @@ def pictures(figures: Figures, seed: int) -> None:
     rows = rng.choice(hard[1::2], 500, replace=False)
     record("real hard images", x[rows], y[rows])
     rows = rng.choice(len(x), 500, replace=False)
-    record("real images with noise", np.clip(x[rows] + rng.normal(0, 64, x[rows].shape), 0, 255).astype(np.uint8), y[rows])
-    hsdiff("train", FASHION / "train-images-idx3-ubyte.gz", "-o", MODEL, "--steps", 3000, "--seed", seed, "--force", "--quiet")
+    record(
+        "real images with noise",
+        np.clip(x[rows] + rng.normal(0, 64, x[rows].shape), 0, 255).astype(np.uint8),
+        y[rows],
+    )
+    hsdiff(
+        "train",
+        FASHION / "train-images-idx3-ubyte.gz",
+        "-o",
+        MODEL,
+        "--steps",
+        3000,
+        "--seed",
+        seed,
+        "--force",
+        "--quiet",
+    )
     for low, high in (0, 1 - HARD), (HARD, 1):
         name = f"--difficulty {low:.1g}:{high:.1g}"
         record(name, *sample(50, "--difficulty", f"{low}:{high}"))
         measured = np.load(SAMPLES)["difficulty"]
-        figures[name]["in band by the model's extractor, %"].append(100 * ((measured >= low) & (measured <= high)).mean())
+        figures[name]["in band by the model's extractor, %"].append(
+            100 * ((measured >= low) & (measured <= high)).mean()
+        )
 
 
 if __name__ == "__main__":
@@ -116,4 +133,6 @@ if __name__ == "__main__":
             studies[study](found, run)
         print(f"{study}: {studies[study].__doc__}")
         for arm, columns in found.items():
-            print(f"  {arm}:", "; ".join(f"{key} {mean_and_spread(values)}" for key, values in columns.items()))
+            print(
+                f"  {arm}:", "; ".join(f"{key} {mean_and_spread(values)}" for key, values in columns.items())
+            )
