@@ -155,7 +155,9 @@ func (d *drawer) features(attempts []attempt) ([][]float64, error) {
 	}
 	features := make([][]float64, len(attempts))
 	for i, a := range attempts {
-		features[i] = slices.Clone(a.row[:d.record.Layout.Dim])
+		vector := a.row[:d.record.Layout.Dim]
+		pinConstants(vector, d.record.Encoding.Constants, d.record.Encoding.scale(a.row, a.class))
+		features[i] = slices.Clone(vector)
 		sphere.Normalize(features[i])
 	}
 	return features, nil

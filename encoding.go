@@ -3,6 +3,7 @@ package hsdiff
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -49,6 +50,8 @@ type encoding struct {
 	Longest  float64 `json:"longest,omitempty"`
 	// Unit is the root mean square length, by which rows are divided under the rule rawLength.
 	Unit float64 `json:"unit,omitempty"`
+	// Constants lists the coordinates of vectors that never vary.
+	Constants []constant `json:"constants,omitempty"`
 }
 
 func (e encoding) hasLength() bool { return e.LengthGain > 0 }
@@ -56,7 +59,7 @@ func (e encoding) hasLength() bool { return e.LengthGain > 0 }
 // newEncoding returns an encoding that can find directions. fitLengths completes it.
 func newEncoding(data *dataset.Dataset, members [][]int) encoding {
 	if !data.IsImages() {
-		return encoding{}
+		return encoding{Constants: findConstants(data, slices.Concat(members...))}
 	}
 	sums, pixels := make([]int, data.Channels), 0
 	for _, rows := range members {
@@ -196,6 +199,10 @@ func (e encoding) clipPixels(row []float64, dim, class int) {
 // decode appends a row of the process to the data, and reports whether its values were finite.
 func (e encoding) decode(data *dataset.Dataset, row []float64, class int) bool {
 	length := e.scale(row, class)
+	if len(e.Constants) > 0 {
+		row = slices.Clone(row)
+		pinConstants(row[:data.Dim], e.Constants, length)
+	}
 	for i, value := range row[:data.Dim] {
 		value *= length
 		switch {

@@ -200,6 +200,8 @@ func (m *Model) validateRecord() error {
 		e.hasLength() != (p.lengths == logLength) || (e.Unit != 0) != (p.lengths == rawLength) || e.Unit < 0 ||
 		e.hasLength() != (e.LengthSpread > 0 && e.Shortest > 0 && e.Longest > e.Shortest):
 		return errors.New("the lengths do not fit the classes and the process")
+	case slices.ContainsFunc(e.Constants, func(c constant) bool { return c.Index < 0 || c.Index >= r.Layout.Dim }):
+		return errors.New("a constant coordinate is out of range")
 	case len(r.Data.Counts) != len(r.Layout.Classes) || !slices.IsSorted(held) ||
 		(len(held) > 0 && (held[0] < 0 || held[len(held)-1] >= r.Data.Rows || len(held) >= r.Data.Rows)):
 		return errors.New("the record of its data is out of range")
