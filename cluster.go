@@ -70,6 +70,11 @@ func (c Cluster) checkSameJob(data *dataset.Dataset, opts TrainOptions) error {
 		fmt.Sprintf("-o %q", opts.Output), fmt.Sprint("--steps ", opts.Steps), fmt.Sprint("--time ", opts.Time), fmt.Sprint("--seed ", opts.Seed),
 		"--device " + d.Name,
 	}
+	embeddings := "no --embeddings"
+	if opts.Embeddings != nil {
+		embeddings = fmt.Sprintf("--embeddings with the hash %.12s", describeData(opts.Embeddings, rowset.Sums(opts.Embeddings)).RowsHash)
+	}
+	terms = append(terms, embeddings)
 	first, err := c.world.Broadcast([]byte(strings.Join(terms, "\n")))
 	for _, term := range terms {
 		var theirs []byte

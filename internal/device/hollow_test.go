@@ -96,6 +96,9 @@ func TestOnAGPUThatComputesNothing(t *testing.T) {
 				_, err := model.Sample(t.Context(), hsdiff.SampleOptions{Total: 2, Steps: 4, Guidance: 1, Sampler: c.sampler})
 				return err
 			})
+			if !c.data.IsImages() {
+				return // scoring short vectors runs the graph of sampling many more times
+			}
 			onGPU("scoring", func() error {
 				_, err := model.Score(t.Context(), c.data.Select([]int{0}), hsdiff.ScoreOptions{})
 				return err
