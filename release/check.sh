@@ -32,6 +32,11 @@ main_job() (
   "$@" -q sample model.safetensors -o new.npz --per-class 10 --steps 4
   expect '"accuracy": 1,' "$@" -q eval rows.csv new.npz --model model.safetensors --report report.html --json
   [ -s report.html ] || fail "$* wrote no report"
+
+  # An IDX file of 16 images of 8×8 pixels.
+  { printf '\0\0\10\3\0\0\0\20\0\0\0\10\0\0\0\10' && head -c 1024 "$root/LICENSE"; } >images.idx
+  "$@" -q train images.idx -o images.safetensors --steps 1 --batch-size 2
+  "$@" -q sample images.safetensors -o grid.png -n 2 --steps 2 --plain
   echo "ok: ${*#"$work"/}"
 )
 
@@ -54,6 +59,7 @@ done
 
 main_job "$(unpack linux-amd64)/hsdiff"
 main_job "$(unpack linux-amd64-static)/hsdiff"
+# QEMU's default processor has SME with short vectors, which tests internal/device/smeguard.
 main_job qemu-aarch64 "$(unpack linux-arm64-static)/hsdiff"
 # The ordinary build needs the C library of its own processor: Debian's libc6-arm64-cross.
 main_job qemu-aarch64 -L /usr/aarch64-linux-gnu "$(unpack linux-arm64)/hsdiff"
