@@ -1,6 +1,8 @@
 package train
 
 import (
+	"slices"
+
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
 
@@ -25,7 +27,7 @@ func newExchange(backend compute.Backend, team Team, loss network.Func, example 
 		e.specs = append(e.specs, spec)
 		return network.ParameterScope(e.graph).Weight(spec)
 	}), network.Inputs(e.graph, example))
-	parts := append(gradients, value)
+	parts := slices.Concat(gradients, []*network.Node{value})
 	for i, part := range parts {
 		parts[i] = graph.Reshape(part, part.Shape().Size())
 	}
