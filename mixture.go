@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// mixtureShare of a timed run may go on the mixture, and a little more on its last layer.
+	// mixtureShare of a timed run may go on the mixture.
 	mixtureShare = 0.25
 	// The network counts only if it takes this share off the mixture's held-out loss. Less is chance, and without a
 	// network the density is a closed form. A timed run gives it this many steps to do so.

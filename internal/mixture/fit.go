@@ -14,9 +14,12 @@ const (
 	maxSeeds, rowsPerSeed = 1024, 64
 	// Fewer rows can neither place nor judge a mixture, and more classes would make a table of their weights.
 	minRows, maxClasses = 30, 256
-	// A layer must gain this many nats a row on the held-out rows, and the fit ends after so many in turn that do not.
-	leastGain, maxMisses = 0.005, 2
-	// Data is sharp if a blur of this share of its scale, which is about what a network resolves, costs this many nats.
+	// A layer must gain this many nats a row on the held-out rows, and if one of this size does not, finer ones are not tried.
+	leastGain, tellingSize = 0.005, 64
+	// iterations is the number of steps of expectation maximisation for a layer.
+	iterations = 10
+	// Data is sharp if a blur of this share of its scale, which is about what a network resolves, costs this many nats
+	// for each dimension of the sphere.
 	networkBlur, sharpLoss = 0.1, 0.1
 	// sameGap is the 1 − cosine up to which two rows are the same but for rounding.
 	sameGap = 1e-14
@@ -38,27 +41,37 @@ type Data struct {
 }
 
 // Fit returns a mixture for data that is sharp, and otherwise none. It fits ever finer layers until they stop gaining
-// on the held-out rows or hurry says so, and blends them with the weights that suit those rows best.
+// on the held-out rows or hurry says so for good, and blends them with the weights that suit those rows best.
 func Fit(data Data, random *rand.Rand, hurry func() bool) Parameters {
 	if min(len(data.Trained), len(data.HeldOut)) < minRows || data.Classes > maxClasses {
 		return Parameters{}
 	}
 	leastGap := typicalGap(data.Trained) / 8
-	b, misses := newBlend(data), 0
+	b := newBlend(data)
+	sharp := func(degree float64) bool {
+		return b.beats(b.blurred(networkBlur*data.Scale), degree*sharpLoss*float64(len(data.Trained[0].Direction)-1), degree*3)
+	}
 	for _, size := range layerSizes(len(data.Trained)) {
-		if misses == maxMisses || hurry() {
+		if size > 4*tellingSize && !sharp(0.25) { // the largest layers take most of the time
 			break
 		}
 		rows := data.Trained[:min(len(data.Trained), max(size, 16)*rowsPerSeed)]
-		l := fitLayer(rows, size, data.Classes, leastGap, random)
-		trial := b.with(l).with(l.bridges())
-		misses++
+		l := seedLayer(rows, size, data.Classes, leastGap, random)
+		for i := 0; i < iterations && len(l.kappas) > 0 && !hurry(); i++ {
+			l = l.improve(rows, leastGap)
+		}
+		if hurry() { // its centres may still be the rows that seeded it
+			break
+		}
 		// Each new share flatters the held-out rows by about a nat (Akaike 1974), and half of them end at zero.
-		if trial.beats(b, max(leastGain, float64(len(multiples))/float64(len(data.HeldOut))), 1) {
-			b, misses = trial, 0
+		chance := float64(len(multiples)) / float64(len(data.HeldOut))
+		if trial := b.with(l).with(l.bridges()); trial.beats(b, max(leastGain, chance), 1) {
+			b = trial
+		} else if size >= tellingSize {
+			break
 		}
 	}
-	if !b.beats(b.blurred(networkBlur*data.Scale), sharpLoss, 3) {
+	if !sharp(1) {
 		return Parameters{}
 	}
 	return b.parameters()

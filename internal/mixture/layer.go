@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	iterations = 10
 	// leastRows is the weight of rows below which a component is dropped, so that none stands for one row or two.
 	leastRows = 2.5
 	// While it is fitted, a component has a tail with this share of its weight and this multiple of its κ.
@@ -28,16 +27,6 @@ type layer struct {
 	kappas  []float64
 	// weights holds those in each class, and then in all.
 	weights [][]float64
-}
-
-// fitLayer starts from the given number of components, and may end with none. It adds leastGap to the mean of
-// 1 − cosine in each, so that none closes on a row that is repeated.
-func fitLayer(rows []Row, size, classes int, leastGap float64, random *rand.Rand) layer {
-	l := seedLayer(rows, size, classes, leastGap, random)
-	for i := 0; i < iterations && len(l.kappas) > 0; i++ {
-		l = l.improve(rows, leastGap)
-	}
-	return l
 }
 
 // seedLayer is k-means++ by distance and not its square, so that dense places get more of the centres.
@@ -75,7 +64,8 @@ func kappaFor(dim int, gap float64) float64 {
 	return min(max(vmf.Concentration(dim, 1-min(max(gap, 0), 1)), minKappa), maxKappa)
 }
 
-// improve makes one step of expectation maximisation.
+// improve makes one step of expectation maximisation, which may leave no component. It adds leastGap to the mean of
+// 1 − cosine in each, so that none closes on a row that is repeated.
 func (l layer) improve(rows []Row, leastGap float64) layer {
 	dim, classes := len(rows[0].Direction), len(l.weights)-1
 	next := layer{weights: make([][]float64, classes+1)}
@@ -124,7 +114,9 @@ func (l layer) expect(rows []Row) []float64 {
 			shares = shares[:0]
 			for k, kappa := range l.kappas {
 				if exponent := kappa * (dot(centres[k*dim:], row.Direction) - 1); exponent*tailKappa > -negligible {
-					s := share{k, weights[k] * cores[k] * math.Exp(exponent), weights[k] * tails[k] * math.Exp(exponent*tailKappa)}
+					tail := math.Exp(exponent * tailKappa)
+					cube := tail * tail * tail // the core is the tail to the power 1 / tailKappa
+					s := share{k, weights[k] * cores[k] * cube * cube, weights[k] * tails[k] * tail}
 					shares, total = append(shares, s), total+s.core+s.tail
 				}
 			}
