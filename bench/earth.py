@@ -42,7 +42,9 @@ def kernel_densities(at: np.ndarray, train: np.ndarray) -> np.ndarray:
     """A column for each concentration, and one for the uniform law."""
     gaps = (vectors(at) @ vectors(train).T - 1).astype(np.float32)
     sums = [np.exp(np.maximum(np.float32(kappa) * gaps, -60)).mean(1) for kappa in KAPPAS]
-    return np.c_[np.transpose(sums) * KAPPAS / (2 * np.pi * -np.expm1(-2 * KAPPAS)), np.full(len(at), UNIFORM)]
+    return np.c_[
+        np.transpose(sums) * KAPPAS / (2 * np.pi * -np.expm1(-2 * KAPPAS)), np.full(len(at), UNIFORM)
+    ]
 
 
 def best_weights(densities: np.ndarray) -> np.ndarray:
@@ -53,7 +55,7 @@ def best_weights(densities: np.ndarray) -> np.ndarray:
 
 
 def kernel_nlls(train: np.ndarray, validation: np.ndarray, test: np.ndarray) -> list[float]:
-    """The best one width with a uniform floor, and the best blend of all widths, both tuned on the validation rows."""
+    """The best one width with a uniform floor, and the best blend of widths, by the validation rows."""
     tuning, final = kernel_densities(validation, train), kernel_densities(test, train)
 
     def nlls(columns: list[int]) -> tuple[float, float]:
@@ -81,7 +83,9 @@ def nll(degrees: np.ndarray) -> float:
 
 
 def likelihoods(seeds: int, flags: list[str]) -> None:
-    print("| data | split | hsdiff | kernel, one width | kernel, all widths | target |\n" + "| --- " * 6 + "|")
+    print(
+        "| data | split | hsdiff | kernel, one width | kernel, all widths | target |\n" + "| --- " * 6 + "|"
+    )
     for name, target in TARGETS.items():
         for distinct in (False, True):
             runs = []
@@ -90,14 +94,16 @@ def likelihoods(seeds: int, flags: list[str]) -> None:
                 fit(train, validation, [*flags, "--seed", str(seed)])
                 runs.append([nll(test), *kernel_nlls(train, validation, test)])
             cells = " | ".join(mean_and_spread(column, 2) for column in zip(*runs, strict=True))
-            print(f"| {name} | {'by place' if distinct else 'random'} | {cells} | {'' if distinct else target} |")
-            print("<!--", np.round(runs, 3)[:, 0], "-->", flush=True)
+            kind, goal = ("by place", "") if distinct else ("random", target)
+            print(f"| {name} | {kind} | {cells} | {goal} |", flush=True)
 
 
 def total_mass(points: int) -> float:
     """The sum of the density over a Fibonacci lattice, whose points stand for equal areas."""
     index = np.arange(points)
-    lattice = np.c_[np.degrees(np.arcsin((2 * index + 1) / points - 1)), index * 180 * (3 - 5**0.5) % 360 - 180]
+    lattice = np.c_[
+        np.degrees(np.arcsin((2 * index + 1) / points - 1)), index * 180 * (3 - 5**0.5) % 360 - 180
+    ]
     scores = WORK / "earth-scores.csv"
     hsdiff("score", MODEL, save("lattice", lattice), "-o", scores, "--force", "--quiet")
     return float(np.exp(np.loadtxt(scores, delimiter=",", skiprows=1, usecols=2)).mean() / UNIFORM)
@@ -113,9 +119,13 @@ def quality(seeds: int, flags: list[str], points: int) -> None:
             rows, samples = fit(train, validation, [*flags, "--seed", str(seed)]), WORK / "earth-samples.csv"
             hsdiff("sample", MODEL, "-o", samples, "-n", 1000, "--seed", seed, "--force", "--quiet")
             report = json.loads(hsdiff("eval", rows, samples, "--model", MODEL, "--json", "--quiet")[0])
-            scores = [report[side][key] for key in ("precision", "recall") for side in ("generated", "holdout")]
+            scores = [
+                report[side][key] for key in ("precision", "recall") for side in ("generated", "holdout")
+            ]
             runs.append([nll(test), total_mass(points), *scores, report["generated"]["copies"]])
-        print(f"| {name} |", " | ".join(mean_and_spread(c, 3) for c in zip(*runs, strict=True)), "|", flush=True)
+        print(
+            f"| {name} |", " | ".join(mean_and_spread(c, 3) for c in zip(*runs, strict=True)), "|", flush=True
+        )
 
 
 def main() -> None:
@@ -124,7 +134,9 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--quality", action="store_true")
     parser.add_argument("--points", type=int, default=GRID_POINTS, help="on which the density is summed")
-    parser.add_argument("--no-mixture", action="store_true", help="the network alone; give some 2000 --points")
+    parser.add_argument(
+        "--no-mixture", action="store_true", help="the network alone; give some 2000 --points"
+    )
     args = parser.parse_args()
     flags = (["--steps", args.steps] if args.steps else []) + ["--no-mixture"] * args.no_mixture
     if args.quality:

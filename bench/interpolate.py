@@ -1,4 +1,4 @@
-"""Round trips through the flow, and how real the middle of an interpolation looks beside a blend of the two rows.
+"""Round trips through the flow, and how real the middle frame looks beside a blend of the two ends.
 
 python interpolate.py --data vectors  # 64 principal components of Fashion-MNIST
 python interpolate.py --data images   # Fashion-MNIST

@@ -64,7 +64,9 @@ def measure(rows: Rows, rng: np.random.Generator, flags: list[str]) -> dict[str,
     path = WORK / "outliers.npz"
     np.savez(path, x=x, y=y)
     hsdiff("train", path, "-o", MODEL, "--force", "--quiet", *flags)
-    some = np.concatenate([rng.permutation(np.flatnonzero(kinds == kind))[:count] for kind, count in SCORED.items()])
+    some = np.concatenate(
+        [rng.permutation(np.flatnonzero(kinds == kind))[:count] for kind, count in SCORED.items()]
+    )
     np.savez(path, x=x[some], y=y[some])
     hsdiff("score", MODEL, path, "-o", SCORES, "--check-labels", "--force", "--quiet")
     density, p_value, gain = np.loadtxt(SCORES, delimiter=",", skiprows=1, usecols=(2, 3, 4)).T
@@ -77,7 +79,9 @@ def measure(rows: Rows, rng: np.random.Generator, flags: list[str]) -> dict[str,
         "`label_gain`": gain,
     }
     pairs = [np.isin(kinds[some], (CLEAN, kind)) for kind in (WRONG_LABEL, FOREIGN)]
-    return {name: [roc_auc_score(kinds[some][p] == CLEAN, v[p]) for p in pairs] for name, v in methods.items()}
+    return {
+        name: [roc_auc_score(kinds[some][p] == CLEAN, v[p]) for p in pairs] for name, v in methods.items()
+    }
 
 
 def main() -> None:
