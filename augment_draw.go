@@ -156,14 +156,16 @@ func (a *augmenter) newScreen(members [][]int) (*metrics.Screen, error) {
 func (a *augmenter) draw(d *drawer, ids []sampleID, few *fewShot) (samples, features *dataset.Dataset, err error) {
 	inModel := slices.Clone(ids)
 	for i, id := range ids {
-		inModel[i].class = a.modelClass[id.class]
+		if inModel[i].class = a.modelClass[id.class]; few.moves(id.class) {
+			inModel[i].number = fewshot.Draw(id.number)
+		}
 	}
 	if samples, _, err = d.draw(inModel); err != nil {
 		return nil, nil, err
 	}
 	samples.Layout = a.data.Layout
 	for row, id := range ids {
-		if samples.Labels[row] = int32(id.class); few != nil && few.axes[id.class] != nil {
+		if samples.Labels[row] = int32(id.class); few.moves(id.class) {
 			few.place(samples.Vector(row), id)
 		}
 	}
@@ -210,6 +212,8 @@ func (a *augmenter) newFewShot(members [][]int) *fewShot {
 	}, wanted)
 	return few
 }
+
+func (f *fewShot) moves(class int) bool { return f != nil && f.axes[class] != nil }
 
 // place keeps a sample's length, and the way that it turns from the model's axis.
 func (f *fewShot) place(sample []float32, id sampleID) {

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/rowset"
 	"github.com/hyperspherediff/hsdiff/internal/synthetic"
@@ -74,6 +76,25 @@ func TestAugmentKeepsHeldOutRowsFromTheTrial(t *testing.T) {
 	}
 	if data.Vector(rare)[5] += 9; !slices.Equal(drawn(trained), onTrial) {
 		t.Error("a held-out row shaped the samples on trial")
+	}
+}
+
+// Offsets are about 8 long, so 100 independent ones would put the means of two runs 8 √(2/100) = 1.1 apart. Pairs do
+// not cancel in full, since some lose a member to the screen and lengths vary.
+func TestAugmentedMeanOwesLittleToChance(t *testing.T) {
+	data := overlapping(1, 10, 10)
+	var model *Model
+	var means [2][96]float64
+	for seed := range means {
+		opts := AugmentOptions{PerClass: 110, Model: model, Steps: 1 - seed, Seed: uint64(seed), Holdout: overlapping(2, 1, 1)}
+		result := mustAugment(t, data, opts)
+		model = result.Model
+		for i, value := range result.Added.Vectors[:100*data.Dim] {
+			means[seed][i%data.Dim] += float64(value) / 100
+		}
+	}
+	if apart := floats.Distance(means[0][:], means[1][:], 2); !(apart < 0.75) {
+		t.Errorf("the means are %.2f apart", apart)
 	}
 }
 

@@ -155,12 +155,12 @@ func (s csvStyle) withCell(record []byte, cell string) []byte {
 
 func (s csvStyle) synthetic(like []byte) func([]byte, []float32) []byte {
 	d := s.text.dialect
-	real, blank := d.split(nil, like), make([][]byte, len(s.names))
-	blank[s.label] = bytes.Clone(real[s.label])
+	given, blank := d.split(nil, like), make([][]byte, len(s.names))
+	blank[s.label] = bytes.Clone(given[s.label])
 	return func(line []byte, values []float32) []byte {
 		cells := slices.Clone(blank)
 		if len(s.rows) == 1 {
-			cells[s.rows[0]] = appendListLike(nil, real[s.rows[0]], values)
+			cells[s.rows[0]] = appendListLike(nil, given[s.rows[0]], values)
 		} else {
 			for axis, column := range s.rows {
 				if cells[column] = appendFloat(nil, values[axis]); s.text.decimalComma {

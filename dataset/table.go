@@ -115,7 +115,7 @@ func (l *loader) readTable(t *table) error {
 	}
 	l.Source.origin.rows, l.Source.origin.label, l.Source.origin.others = p.rows, p.label, unused
 	if p.key >= 0 {
-		l.Source.origin.others = append(unused, p.key)
+		l.Source.origin.others = append(l.Source.origin.others, p.key)
 	}
 	for i, extra := range p.extras {
 		l.addExtra(t.names[extra], cells[i])

@@ -122,6 +122,10 @@ func (c *Classes) shrink(group []int, errors []float64) []float64 {
 	return centre
 }
 
+// Draw returns the number of the generator's offset that a sample is made from. Two samples share each, with opposite
+// signs, so that chance does not move their mean: that can be as far as the shrunk means are apart.
+func Draw(number int) int { return number / 2 }
+
 // Place turns a generator's offset from the centre of a wanted class into a sample of it. Successive numbers take
 // the class's rows in turn.
 func (c *Classes) Place(offset []float64, class, number int) {
@@ -129,7 +133,7 @@ func (c *Classes) Place(offset []float64, class, number int) {
 	c.rows.Read(row, members[number%len(members)])
 	floats.Sub(row, c.means[class])
 	n := float64(len(members))
-	floats.Scale(drawnShare, offset)
+	floats.Scale(drawnShare*float64(1-2*(number%2)), offset)
 	floats.AddScaled(offset, realShare*math.Sqrt(n/max(n-1, 1)), row) // a row has pulled the mean toward itself
 	floats.Add(offset, c.shrunk[class])
 }
