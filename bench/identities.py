@@ -54,7 +54,7 @@ class Study(NamedTuple):
 
 
 STUDIES = {
-    "faces128": Study(faces128, 118, 1000, 20, ["--steps", "500"], 1500, 256),
+    "faces128": Study(faces128, 118, 1000, 20, ["--steps", "500"], 600, 256),
     "orl": Study(orl, 15, 200, 8, ["--steps", "600", "--condition", "embedding"], 500, 64),
 }
 
