@@ -27,11 +27,11 @@ func (s *Shard) Stream(use func(batch *Dataset) error) error {
 			stopped, left = use(batch), left-batch.Len()
 		}
 		if stopped != nil {
-			return nil
+			return stopped
 		}
 		return r.finish()
 	})
-	if err != nil {
+	if err != nil && stopped == nil {
 		return s.refuse(err)
 	}
 	return stopped
@@ -71,15 +71,13 @@ func (r *shardReader) batch(rows int) *Dataset {
 		batch.Labels = r.labels(rows)
 	}
 	for _, e := range r.Extras {
-		descr, raw := "<f4", []byte(nil)
 		if e.Bools != nil {
 			e.Bools = make([]bool, rows)
-			descr, raw = "|b1", rawbytes.Of(e.Bools)
+			r.read(e.Name, npyHeader("|b1", r.Rows), rawbytes.Of(e.Bools))
 		} else {
 			e.Floats = make([]float32, rows)
-			raw = rawbytes.Of(e.Floats)
+			r.read(e.Name, npyHeader("<f4", r.Rows), rawbytes.Of(e.Floats))
 		}
-		r.read(e.Name, npyHeader(descr, r.Rows), raw)
 		batch.Extras = append(batch.Extras, e)
 	}
 	return batch

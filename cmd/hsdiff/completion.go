@@ -47,13 +47,15 @@ type completeCommand struct {
 }
 
 func (c completeCommand) Run(parser *kong.Kong) error {
+	var lines strings.Builder
 	last := len(c.Words) - 1
 	for _, word := range nextWords(parser.Model.Node, c.Words[:last], strings.HasPrefix(c.Words[last], "-")) {
 		if strings.HasPrefix(word, c.Words[last]) {
-			fmt.Println(word)
+			lines.WriteString(word + "\n")
 		}
 	}
-	return nil
+	_, err := fmt.Print(lines.String())
+	return err
 }
 
 // nextWords returns the commands, flags or choices that may follow the given words.
