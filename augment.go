@@ -78,10 +78,8 @@ func (o AugmentOptions) Validate() error {
 		return badinput.Errorf("--per-class must be positive")
 	case o.Model != nil && o.Steps > 0:
 		return badinput.Errorf("the model is trained already: give --model or --steps, not both")
-	case o.Difficulty != Band{} && !o.Difficulty.valid():
-		return badinput.Errorf("--difficulty %v:%v is out of range: %s", o.Difficulty.Lo, o.Difficulty.Hi, bandAdvice)
 	}
-	return TrainOptions{Time: o.Time, Steps: o.Steps}.Validate()
+	return cmp.Or(o.Difficulty.validate(), TrainOptions{Time: o.Time, Steps: o.Steps}.Validate())
 }
 
 // Augment makes rows that bring every class of the data up to one size. It drops the samples that would mislead a
@@ -109,7 +107,7 @@ func Augment(ctx context.Context, data *dataset.Dataset, opts AugmentOptions) (*
 	if err := a.prepare(); err != nil {
 		return nil, err
 	}
-	harvest, err := a.fill("drawing", rowset.Others(nil, data.Len()))
+	harvest, err := a.fill("drawing", rowset.All(data.Len()))
 	if err != nil {
 		return nil, err
 	}
@@ -158,11 +156,11 @@ type augmenter struct {
 // matchModel finds the data's classes in the given model.
 func (a *augmenter) matchModel() (err error) {
 	if a.model == nil {
-		a.modelClass = rowset.Others(nil, len(a.counts))
+		a.modelClass = rowset.All(len(a.counts))
 		return nil
 	}
 	layout := a.model.record.Layout
-	if rowShape(layout) != rowShape(a.data.Layout) {
+	if !sameShape(layout, a.data.Layout) {
 		return badinput.Errorf("the data holds %s, and the model makes %s: give a model of such data, or none", rowShape(a.data.Layout), rowShape(layout))
 	}
 	a.modelClass = placesOf(a.data.Classes, layout.Classes)
@@ -191,7 +189,7 @@ func placesOf(names, known []string) []int {
 func (a *augmenter) prepare() (err error) {
 	if a.model == nil {
 		opts := TrainOptions{
-			Time: a.share(trainingShare), Started: a.opts.Started, Steps: a.opts.Steps, Seed: a.opts.Seed, Progress: a.opts.TrainProgress,
+			Time: shareOf(a.opts.Time, trainingShare), Started: a.opts.Started, Steps: a.opts.Steps, Seed: a.opts.Seed, Progress: a.opts.TrainProgress,
 		}
 		sums := rowset.Sums(a.data)
 		if a.heldOut = rowset.HeldOut(a.data, sums, opts.Seed); a.holdout == nil {
@@ -219,14 +217,10 @@ func (a *augmenter) progress(stage, units string, done, total int) {
 	}
 }
 
-func (a *augmenter) share(share float64) time.Duration {
-	return time.Duration(share * float64(a.opts.Time))
-}
-
 // overruns reports whether a timed run would be beyond this share of its time after so much more.
 func (a *augmenter) overruns(share float64, more time.Duration) bool {
 	const grace = time.Second
-	return a.opts.Time > 0 && time.Since(a.opts.Started)+more > a.share(share)+grace
+	return a.opts.Time > 0 && time.Since(a.opts.Started)+more > shareOf(a.opts.Time, share)+grace
 }
 
 func (a *augmenter) result(h *harvest) *Augmentation {
@@ -245,14 +239,4 @@ func (a *augmenter) result(h *harvest) *Augmentation {
 
 func (a *Augmentation) note(format string, args ...any) {
 	a.Notes = append(a.Notes, fmt.Sprintf(format, args...))
-}
-
-// concat returns the rows of the parts, which have the given layout.
-func concat(layout dataset.Layout, parts []dataset.Dataset) *dataset.Dataset {
-	all := &dataset.Dataset{Layout: cloneLayout(layout)}
-	for _, part := range parts {
-		all.Vectors, all.Pixels = append(all.Vectors, part.Vectors...), append(all.Pixels, part.Pixels...)
-		all.Labels = append(all.Labels, part.Labels...)
-	}
-	return all
 }

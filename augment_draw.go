@@ -4,14 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/fewshot"
-	"github.com/hyperspherediff/hsdiff/internal/gaussian"
 	"github.com/hyperspherediff/hsdiff/internal/rowset"
 	"github.com/hyperspherediff/hsdiff/metrics"
-	"github.com/hyperspherediff/hsdiff/sphere"
 )
 
 const (
@@ -53,7 +49,7 @@ func (h *harvest) lacking() (rows int) {
 // next returns up to size samples to draw, from the classes in turn and starting with those that have drawn least.
 // Each class's numbers follow on, so what it keeps does not depend on the size.
 func (h *harvest) next(size int) (ids []sampleID) {
-	open := slices.DeleteFunc(rowset.Others(nil, len(h.classes)), func(class int) bool { return !h.classes[class].wantsMore() })
+	open := slices.DeleteFunc(rowset.All(len(h.classes)), func(class int) bool { return !h.classes[class].wantsMore() })
 	slices.SortStableFunc(open, func(a, b int) int { return h.classes[a].drawn() - h.classes[b].drawn() })
 	for i := 0; i < size && len(open) > 0; i++ {
 		class := open[i%len(open)]
@@ -138,13 +134,10 @@ func (a *augmenter) fill(stage string, reals []int) (*harvest, error) {
 func (a *augmenter) newScreen(members [][]int) (*metrics.Screen, error) {
 	var rows, unseen []int
 	for class, own := range members {
-		count := len(own)
 		if a.counts[class] >= a.target {
-			count = min(count, screeningRows)
+			own = rowset.Evenly(own, screeningRows)
 		}
-		for i := range count {
-			rows = append(rows, own[i*len(own)/count])
-		}
+		rows = append(rows, own...)
 	}
 	if a.data.IsImages() {
 		unseen = a.model.Extractor().Unseen(a.data.Select(rows))
@@ -173,55 +166,14 @@ func (a *augmenter) draw(d *drawer, ids []sampleID, few *fewShot) (samples, feat
 		return samples, samples, nil
 	}
 	features = &dataset.Dataset{Layout: a.features.Layout, Labels: samples.Labels}
-	for rows := range slices.Chunk(rowset.Others(nil, len(ids)), d.size) {
+	for rows := range slices.Chunk(rowset.All(len(ids)), d.size) {
 		embedded, err := d.embed(samples, rows)
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, vector := range embedded {
-			features.Vectors = append(features.Vectors, convert(make([]float32, len(vector)), vector)...)
+			features.Vectors = append(features.Vectors, converted[float32](vector)...)
 		}
 	}
 	return samples, features, nil
-}
-
-// fewShot moves the samples of the classes that have fewer rows than a vector has values.
-type fewShot struct {
-	*fewshot.Classes
-	// axes holds the model's axis of each such class, and nil for the others.
-	axes [][]float64
-}
-
-// newFewShot returns nil if no sample is to be moved. Samples of a given difficulty stay where they were asked to be.
-func (a *augmenter) newFewShot(members [][]int) *fewShot {
-	if a.data.IsImages() || a.opts.Difficulty != (Band{}) {
-		return nil
-	}
-	few, wanted := &fewShot{axes: make([][]float64, len(members))}, make([]bool, len(members))
-	for class, count := range a.counts {
-		place := a.modelClass[class]
-		if wanted[class] = count < a.target && max(count, a.model.record.Data.Counts[place]) < a.data.Dim; wanted[class] {
-			few.axes[class] = a.model.cones.axis(place)
-		}
-	}
-	if !slices.Contains(wanted, true) {
-		return nil
-	}
-	few.Classes = fewshot.Fit(gaussian.Rows{
-		Dim: a.data.Dim, Members: members, Read: func(dst []float64, row int) { encoding{}.direction(dst, a.data, row) },
-	}, wanted)
-	return few
-}
-
-func (f *fewShot) moves(class int) bool { return f != nil && f.axes[class] != nil }
-
-// place keeps a sample's length, and the way that it turns from the model's axis.
-func (f *fewShot) place(sample []float32, id sampleID) {
-	offset, axis := convert(make([]float64, len(sample)), sample), f.axes[id.class]
-	length := sphere.Normalize(offset)
-	floats.AddScaled(offset, -floats.Dot(offset, axis), axis)
-	f.Place(offset, id.class, id.number)
-	sphere.Normalize(offset)
-	floats.Scale(length, offset)
-	convert(sample, offset)
 }

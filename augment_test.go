@@ -71,7 +71,7 @@ func TestAugmentKeepsHeldOutRowsFromTheTrial(t *testing.T) {
 		return h.rows[1].Vectors
 	}
 	onTrial := drawn(trained)
-	if !slices.Equal(drawn(rowset.Others(nil, data.Len())), first.Added.Vectors) || slices.Equal(onTrial, first.Added.Vectors) {
+	if !slices.Equal(drawn(rowset.All(data.Len())), first.Added.Vectors) || slices.Equal(onTrial, first.Added.Vectors) {
 		t.Error("the rows handed over are not those made from all real rows")
 	}
 	if data.Vector(rare)[5] += 9; !slices.Equal(drawn(trained), onTrial) {

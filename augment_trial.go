@@ -38,7 +38,7 @@ func (a *augmenter) matchHoldout() error {
 	switch err := given.Validate(); {
 	case err != nil:
 		return fmt.Errorf("the held-out data: %w", err)
-	case rowShape(given.Layout) != rowShape(a.data.Layout):
+	case !sameShape(given.Layout, a.data.Layout):
 		return badinput.Errorf("the held-out data holds %s, and the real data %s: give the same kind of rows in both", rowShape(given.Layout), rowShape(a.data.Layout))
 	case len(given.Labels) == 0:
 		return badinput.Errorf("the held-out data has no labels: say where they are with --holdout-labels")

@@ -46,7 +46,7 @@ type rowScratch struct{ clean, target, noisy, centre []float64 }
 
 func newBatcher(m *Model, data *dataset.Dataset, cluster Cluster) *batcher {
 	b := &batcher{
-		model: m, data: data, trained: rowset.Others(m.heldOut, data.Len()), scale: math.Sqrt(m.gaussian.Variance()),
+		model: m, data: data, trained: rowset.Others(m.heldOut, data.Len()), scale: m.scale(),
 	}
 	b.team, b.first, b.end = cluster.team(m.record.Settings.BatchSize)
 	b.batch = m.denoiser().NewBatch(b.end-b.first, true)
@@ -132,12 +132,6 @@ func (b *batcher) setCondition(s rowScratch, i, row int, told bool) {
 		c = m.withDifficulty(c, class, float64(m.record.Features.difficulties[row]), 0)
 	}
 	b.batch.SetCondition(i, c)
-}
-
-// cosine is 0 if either vector is.
-func cosine(x, y []float64) float64 {
-	lengths := math.Sqrt(floats.Dot(x, x) * floats.Dot(y, y))
-	return min(max(floats.Dot(x, y)/max(lengths, math.SmallestNonzeroFloat64), -1), 1)
 }
 
 // setNoisy puts a row of the data in the batch, with noise at the given quantile of its law.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/hyperspherediff/hsdiff/cone"
 	"github.com/hyperspherediff/hsdiff/dataset"
-	"github.com/hyperspherediff/hsdiff/internal/parallel"
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
 	"github.com/hyperspherediff/hsdiff/sphere"
 )
 
@@ -49,9 +49,8 @@ func fitCones(data *dataset.Dataset, e encoding, members [][]int) classCones {
 		var rows []int
 		table.Classes = table.Classes[:0]
 		for class := group; class < classes; class += groups {
-			count := min(len(members[class]), limit)
-			for i := range count {
-				rows, table.Classes = append(rows, members[class][i*len(members[class])/count]), append(table.Classes, int32(class/groups))
+			for _, row := range rowset.Evenly(members[class], limit) {
+				rows, table.Classes = append(rows, row), append(table.Classes, int32(class/groups))
 			}
 		}
 		table.Values = e.directions(table.Values, data, rows)
@@ -61,25 +60,6 @@ func fitCones(data *dataset.Dataset, e encoding, members [][]int) classCones {
 		}
 	}
 	return c
-}
-
-// directions returns the unit vectors of the rows, one after another, in the buffer if that has room.
-func (e encoding) directions(buffer []float32, data *dataset.Dataset, rows []int) []float32 {
-	table, workers := slices.Grow(buffer[:0], len(rows)*data.Dim)[:len(rows)*data.Dim], parallel.Workers()
-	scratch := make([]float64, workers*data.Dim)
-	parallel.For(workers, len(rows), func(worker, i int) {
-		direction := scratch[worker*data.Dim:][:data.Dim]
-		e.direction(direction, data, rows[i])
-		convert(table[i*data.Dim:], direction)
-	})
-	return table
-}
-
-func convert[To, From float32 | float64](dst []To, src []From) []To {
-	for i, value := range src {
-		dst[i] = To(value)
-	}
-	return dst
 }
 
 func (c classCones) set(class int, cones *cone.Cones, k int) {
@@ -98,7 +78,7 @@ func (c classCones) dim() int { return len(c.Axes) / len(c.LeastP) }
 
 func (c classCones) axis(class int) []float64 {
 	dim := c.dim()
-	axis := convert(make([]float64, dim), c.Axes[class*dim:][:dim])
+	axis := converted[float64](c.Axes[class*dim:][:dim])
 	sphere.Normalize(axis)
 	return axis
 }

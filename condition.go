@@ -47,3 +47,24 @@ func (m *Model) withDifficulty(c network.Condition, class int, quantile, angle f
 	c.Difficulty.Gain = max(length*length*sin*sin/(float64(len(mean))*m.gaussian.Variance()), minGain)
 	return c
 }
+
+// conditions returns that of each class. Neighbours of one class share theirs.
+func (m *Model) conditions(classes []int) []network.Condition {
+	conditions := make([]network.Condition, len(classes))
+	for i, class := range classes {
+		if i > 0 && class == classes[i-1] {
+			conditions[i] = conditions[i-1]
+		} else {
+			conditions[i] = m.condition(class)
+		}
+	}
+	return conditions
+}
+
+// embeddingCondition returns what the network is told of a unit embedding, with its centre in the given row.
+func (m *Model) embeddingCondition(centre []float64, embedding []float32) network.Condition {
+	r := &m.record.Embeddings.regression
+	c := network.Condition{Centre: centre, Code: r.Code(embedding)}
+	r.Predict(centre, c.Code)
+	return c
+}

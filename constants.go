@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
 )
 
 const (
@@ -29,8 +30,8 @@ func findConstants(data *dataset.Dataset, rows []int) (constants []constant) {
 	}
 	first := data.Vector(rows[0])
 	reach := make([]float64, data.Dim)
-	for i := range constantRows {
-		for k, value := range data.Vector(rows[i*len(rows)/constantRows]) {
+	for _, row := range rowset.Evenly(rows, constantRows) {
+		for k, value := range data.Vector(row) {
 			reach[k] = max(reach[k], math.Abs(float64(value-first[k])))
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/diffusion"
 	"github.com/hyperspherediff/hsdiff/internal/parallel"
@@ -82,7 +80,7 @@ func (d *drawer) draw(ids []sampleID) (batch *dataset.Dataset, missed int, err e
 	if d.record.Embeddings != nil {
 		return d.render(ids)
 	}
-	best, pending := make([]attempt, len(ids)), rowset.Others(nil, len(ids))
+	best, pending := make([]attempt, len(ids)), rowset.All(len(ids))
 	for tried, each := 0, 1; len(pending) > 0 && tried < d.plan.tries; tried += each {
 		if tried > 0 { // spare rows of the batch take further tries
 			each = min(max(d.size/len(pending), 1), d.plan.tries-tried)
@@ -116,15 +114,19 @@ func (d *drawer) draw(ids []sampleID) (batch *dataset.Dataset, missed int, err e
 	return batch, missed, nil
 }
 
-// attempt samples the rows and judges them.
-func (d *drawer) attempt(attempts []attempt) error {
-	job, classes := d.samplingJob(attempts)
-	rows, err := d.run(job, classes)
-	if err != nil {
-		return err
-	}
+// sample gives each attempt its row.
+func (d *drawer) sample(attempts []attempt) error {
+	rows, err := d.run(d.samplingJob(attempts))
 	for i, row := range rows {
 		attempts[i].row = row
+	}
+	return err
+}
+
+// attempt samples the rows and judges them.
+func (d *drawer) attempt(attempts []attempt) error {
+	if err := d.sample(attempts); err != nil {
+		return err
 	}
 	features, err := d.features(attempts)
 	if err != nil {
@@ -151,7 +153,7 @@ func (d *drawer) features(attempts []attempt) ([][]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		return d.embed(images, rowset.Others(nil, len(attempts)))
+		return d.embed(images, rowset.All(len(attempts)))
 	}
 	features := make([][]float64, len(attempts))
 	for i, a := range attempts {
@@ -191,8 +193,7 @@ func (d *drawer) samplingJob(attempts []attempt) (job diffusion.Job, classes []i
 		other := all(d.plan.toward)
 		job.Denoiser = diffusion.Guided{Class: job.Denoiser, Any: other.Denoiser, Weight: -towardWeight}
 		for i, centre := range job.Centres {
-			job.Centres[i] = floats.ScaleTo(d.newRow(), 1-towardWeight, centre)
-			floats.AddScaled(job.Centres[i], towardWeight, other.Centres[i])
+			job.Centres[i] = blend(slices.Clone(centre), other.Centres[i], towardWeight)
 		}
 	}
 	if d.opts.Guidance > 0 {
@@ -202,23 +203,6 @@ func (d *drawer) samplingJob(attempts []attempt) (job diffusion.Job, classes []i
 		job.Denoiser = pixelDenoiser{job.Denoiser, d.Model, classes}
 	}
 	return job, classes
-}
-
-// pixelDenoiser keeps estimates within the range of pixels, as the true ones are. Flat black and white then stay flat.
-type pixelDenoiser struct {
-	diffusion.Denoiser
-	model   *Model
-	classes []int
-}
-
-func (d pixelDenoiser) Denoise(dst [][]float64, noisy []diffusion.Observation) error {
-	if err := d.Denoiser.Denoise(dst, noisy); err != nil {
-		return err
-	}
-	parallel.For(parallel.Workers(), len(dst), func(_, i int) {
-		d.model.record.Encoding.clipPixels(dst[i], d.model.record.Layout.Dim, d.classes[i])
-	})
-	return nil
 }
 
 // decode turns rows of the process into data.

@@ -142,7 +142,7 @@ func TestTrainingOnEmbeddingsResumesExactly(t *testing.T) {
 
 func TestSenselessEmbeddingsAreRefused(t *testing.T) {
 	images, embeddings := halves(1, 2, 5)
-	shuffled := embeddings.Select(rowset.Others(nil, 10))
+	shuffled := embeddings.Select(rowset.All(10))
 	shuffled.Classes, shuffled.Labels = images.Classes, []int32{0, 0, 1, 0, 0, 1, 1, 0, 1, 1}
 	for text, opts := range map[string]TrainOptions{
 		"is unknown":           {Condition: "colour"},

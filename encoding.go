@@ -83,10 +83,7 @@ func newEncoding(data *dataset.Dataset, members [][]int) encoding {
 // direction sets dst to the unit vector of a row, and returns the row's length.
 func (e encoding) direction(dst []float64, data *dataset.Dataset, row int) float64 {
 	if !data.IsImages() {
-		for i, value := range data.Vector(row) {
-			dst[i] = float64(value)
-		}
-		return sphere.Normalize(dst)
+		return sphere.Normalize(convert(dst, data.Vector(row)))
 	}
 	image := data.Image(row)
 	for channel, offset := range e.Offsets {
@@ -95,6 +92,18 @@ func (e encoding) direction(dst []float64, data *dataset.Dataset, row int) float
 		}
 	}
 	return max(sphere.Normalize(dst), flatImageLength)
+}
+
+// directions returns the unit vectors of the rows, one after another, in the buffer if that has room.
+func (e encoding) directions(buffer []float32, data *dataset.Dataset, rows []int) []float32 {
+	table, workers := slices.Grow(buffer[:0], len(rows)*data.Dim)[:len(rows)*data.Dim], parallel.Workers()
+	scratch := make([]float64, workers*data.Dim)
+	parallel.For(workers, len(rows), func(worker, i int) {
+		direction := scratch[worker*data.Dim:][:data.Dim]
+		e.direction(direction, data, rows[i])
+		convert(table[i*data.Dim:], direction)
+	})
+	return table
 }
 
 // point is direction, except that raw rows keep their length in units of Unit.

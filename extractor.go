@@ -13,7 +13,7 @@ type Extractor struct{ network *extractor.Extractor }
 // ExtractorOptions are the settings of TrainExtractor. The zero value is the default.
 type ExtractorOptions struct {
 	Seed uint64
-	// Steps replaces the number of training steps that ExtractorSteps gives.
+	// Steps is the number of training steps. The default follows the data.
 	Steps int
 	// NoCache neither reads nor writes the cache under os.UserCacheDir.
 	NoCache bool
@@ -27,9 +27,6 @@ type ExtractorOptions struct {
 func TrainExtractor(ctx context.Context, images *dataset.Dataset, opts ExtractorOptions) (*Extractor, error) {
 	return newExtractor(extractor.Train(ctx, images, extractor.Options(opts)))
 }
-
-// ExtractorSteps returns how many steps TrainExtractor takes by default.
-func ExtractorSteps(images *dataset.Dataset) int { return extractor.Steps(images) }
 
 // ONNXOptions say how to feed an ONNX model, and where its features are. Those that are set replace the preset's.
 type ONNXOptions struct {

@@ -71,7 +71,6 @@ func (m *Model) fitFeatures(ctx context.Context, data *dataset.Dataset, opts Tra
 		return nil
 	}
 	began, trained := time.Now(), rowset.Others(m.heldOut, data.Len())
-	share := func(share float64) time.Duration { return time.Duration(share * float64(opts.Time)) }
 	report := func(done float64) {
 		if opts.ExtractorProgress != nil {
 			opts.ExtractorProgress(done)
@@ -79,7 +78,7 @@ func (m *Model) fitFeatures(ctx context.Context, data *dataset.Dataset, opts Tra
 	}
 	if f == nil || !f.Given {
 		f = &imageFeatures{Given: opts.Extractor != nil}
-		if err := f.setExtractor(ctx, data, trained, opts, share(extractorShare), func(step, steps int) {
+		if err := f.setExtractor(ctx, data, trained, opts, shareOf(opts.Time, extractorShare), func(step, steps int) {
 			report(extractorShare / measuringShare * float64(step) / float64(steps))
 		}); err != nil {
 			return err
@@ -89,7 +88,7 @@ func (m *Model) fitFeatures(ctx context.Context, data *dataset.Dataset, opts Tra
 	order = order[:min(len(order), max(min(cmp.Or(opts.Steps*measuredPerStep, math.MaxInt), maxFeatureValues/f.extractor.Dim), least))]
 	features, err := f.embed(data, order, func(done int) bool {
 		report(1 - (1-extractorShare/measuringShare)*(1-float64(done)/float64(len(order))))
-		return done >= least && (ctx.Err() != nil || (opts.Time > 0 && time.Since(began) > share(measuringShare)))
+		return done >= least && (ctx.Err() != nil || (opts.Time > 0 && time.Since(began) > shareOf(opts.Time, measuringShare)))
 	})
 	if err != nil {
 		return err
@@ -178,7 +177,7 @@ func (f *imageFeatures) fitCones(m *Model, data *dataset.Dataset, rows []int, fe
 			cones, err = cones.Calibrate(side.Rows)
 		}
 		if err != nil {
-			return badinput.Errorf("the features from %s cannot be used (%w): check its scaling and output", f.extractor.Name, err)
+			return f.unusable(err)
 		}
 		for k, row := range side.rows {
 			f.difficulties[row] = float32(cones.Difficulties()[k])
@@ -189,6 +188,10 @@ func (f *imageFeatures) fitCones(m *Model, data *dataset.Dataset, rows []int, fe
 		f.cones.set(class, cones, class)
 	}
 	return nil
+}
+
+func (f *imageFeatures) unusable(why error) error {
+	return badinput.Errorf("the features from %s cannot be used (%w): check its scaling and output", f.extractor.Name, why)
 }
 
 // validate unpacks the extractor of features that were read from a file, and checks that they fit the model.

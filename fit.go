@@ -1,49 +1,14 @@
 package hsdiff
 
 import (
-	"cmp"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
-	"github.com/hyperspherediff/hsdiff/internal/badinput"
 	"github.com/hyperspherediff/hsdiff/internal/gaussian"
 	"github.com/hyperspherediff/hsdiff/internal/rowset"
 )
-
-// The sides of the images that the U-Net takes.
-const minImageSide, maxImageSide = 8, 128
-
-// checkLayout refuses rows that no network takes.
-func checkLayout(layout dataset.Layout) error {
-	if err := layout.Validate(); err != nil {
-		return err
-	}
-	if layout.Dim < 2 {
-		return badinput.Errorf("a model needs at least 2 values in a row, not %d", layout.Dim)
-	}
-	if layout.IsImages() && (min(layout.Height, layout.Width) < minImageSide || max(layout.Height, layout.Width) > maxImageSide) {
-		return badinput.Errorf("the images are %d×%d, and a model takes sides of %d to %d pixels: give --size",
-			layout.Width, layout.Height, minImageSide, maxImageSide)
-	}
-	return nil
-}
-
-// checkTrainable refuses data that no model can be fitted to.
-func checkTrainable(data *dataset.Dataset) error {
-	if err := cmp.Or(checkLayout(data.Layout), data.Validate()); err != nil {
-		return err
-	}
-	if data.Len() < 2 {
-		return badinput.Errorf("training needs at least 2 rows, and the data has %d", data.Len())
-	}
-	if empty := slices.Index(data.Counts(), 0); empty >= 0 {
-		return badinput.Errorf("class %q has no rows: take it out of the list of classes", data.Classes[empty])
-	}
-	return nil
-}
 
 // newModel splits the data and fits all but the network.
 func newModel(data *dataset.Dataset, opts TrainOptions) *Model {
@@ -78,7 +43,7 @@ func fitModel(data *dataset.Dataset, sums []uint32, heldOut []int, opts TrainOpt
 	}, basisRank(data.Layout, data.Len()-len(m.heldOut)))
 	m.cones = fitCones(data, encoding, members)
 	if lengths == logLength {
-		encoding.fitLogLengths(logs, all, math.Sqrt(m.gaussian.Variance()))
+		encoding.fitLogLengths(logs, all, m.scale())
 	} else {
 		encoding.fitMeanLengths(logs, all)
 	}

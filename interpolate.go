@@ -7,13 +7,10 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/diffusion"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
 	"github.com/hyperspherediff/hsdiff/internal/rowset"
-	"github.com/hyperspherediff/hsdiff/sphere"
 )
 
 const (
@@ -160,13 +157,6 @@ func (w *walk) invert(ctx context.Context) ([][]float64, error) {
 	return diffusion.Invert(w.job(e, []float64{0, 1}), w.rows[:])
 }
 
-// between follows the great circle from a's direction to b's, at a length that changes evenly.
-func between(a, b []float64, share float64) []float64 {
-	a, b = slices.Clone(a), slices.Clone(b)
-	length := (1-share)*sphere.Normalize(a) + share*sphere.Normalize(b)
-	return floats.ScaleTo(a, length, sphere.Slerp(nil, a, b, share))
-}
-
 // encodingOf is the model's encoding with each frame as a class, whose length comes from those of the ends.
 func (w *walk) encodingOf(shares []float64) encoding {
 	e := w.record.Encoding
@@ -193,36 +183,9 @@ func (w *walk) job(e *engine, shares []float64) diffusion.Job {
 		job.Steps = cmp.Or(w.opts.Steps, imageRoundSteps)
 		view := *w.Model
 		view.record.Encoding = w.encodingOf(shares)
-		job.Denoiser = pixelDenoiser{job.Denoiser, &view, rowset.Others(nil, len(shares))}
+		job.Denoiser = pixelDenoiser{job.Denoiser, &view, rowset.All(len(shares))}
 	}
 	return job
-}
-
-// blendedDenoiser gives each row its own share of the second denoiser's estimate.
-type blendedDenoiser struct {
-	first, second diffusion.Denoiser
-	shares        []float64
-}
-
-func (d blendedDenoiser) Denoise(dst [][]float64, noisy []diffusion.Observation) error {
-	others := make([][]float64, len(dst))
-	for i, row := range dst {
-		others[i] = make([]float64, len(row))
-	}
-	if err := cmp.Or(d.first.Denoise(dst, noisy), d.second.Denoise(others, noisy)); err != nil {
-		return err
-	}
-	for i, row := range dst {
-		blend(row, others[i], d.shares[i])
-	}
-	return nil
-}
-
-// blend moves dst the given share of the way to other.
-func blend(dst, other []float64, share float64) []float64 {
-	floats.Scale(1-share, dst)
-	floats.AddScaled(dst, share, other)
-	return dst
 }
 
 // describe measures the ends as they were written, after rounding.

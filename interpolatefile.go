@@ -54,10 +54,7 @@ func createFrames(path string, layout dataset.Layout, count int, write dataset.W
 			return closeOutput(writer)
 		}, writer.Abort, err
 	}
-	if err := atomicfile.CheckNew(path, write.Force); err != nil {
-		return nil, nil, err
-	}
-	file, err := atomicfile.Create(path)
+	file, err := atomicfile.CreateNew(path, write.Force)
 	return func(frames *dataset.Dataset) (Written, error) {
 		pictures := make([]image.Image, count)
 		for i := range pictures {

@@ -35,7 +35,7 @@ func (m *Model) fitMixture(data *dataset.Dataset, opts TrainOptions) {
 	if opts.NoMixture || !m.takesMixture() {
 		return
 	}
-	random, scale := seeded.Stream(settings.Seed, forMixture, 0, 0), math.Sqrt(m.gaussian.Variance())
+	random, scale := seeded.Stream(settings.Seed, forMixture, 0, 0), m.scale()
 	read := func(rows []int) (read []mixture.Row) {
 		for _, i := range random.Perm(len(rows))[:min(len(rows), mixture.MaxRows)] {
 			row := mixture.Row{Direction: m.newRow(), Class: data.Class(rows[i])}
@@ -47,7 +47,7 @@ func (m *Model) fitMixture(data *dataset.Dataset, opts TrainOptions) {
 	began := time.Now()
 	m.mixtureParameters = mixture.Fit(mixture.Data{
 		Trained: read(rowset.Others(m.heldOut, data.Len())), HeldOut: read(m.heldOut), Classes: m.classes(), Scale: scale,
-	}, random, func() bool { return opts.Time > 0 && time.Since(began).Seconds() > mixtureShare*opts.Time.Seconds() })
+	}, random, func() bool { return opts.Time > 0 && time.Since(began) > shareOf(opts.Time, mixtureShare) })
 	if m.openMixture() != nil || m.mixture == nil {
 		m.mixtureParameters = mixture.Parameters{}
 		return

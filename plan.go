@@ -92,7 +92,7 @@ func (p plan) rows() int {
 // findClasses returns the indices of the named classes, or of all if none is named.
 func (m *Model) findClasses(names []string) ([]int, error) {
 	if len(names) == 0 {
-		return rowset.Others(nil, m.classes()), nil
+		return rowset.All(m.classes()), nil
 	}
 	known := m.record.Layout.Classes
 	if len(known) == 0 {

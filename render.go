@@ -8,7 +8,6 @@ import (
 
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
-	"github.com/hyperspherediff/hsdiff/internal/network"
 	"github.com/hyperspherediff/hsdiff/internal/rowset"
 	"github.com/hyperspherediff/hsdiff/internal/seeded"
 )
@@ -40,7 +39,7 @@ func (m *Model) checkGiven(opts SampleOptions) error {
 // withGiven plans the images of given embeddings. Without a count there is one for each row, in order. With one, the
 // samples of a class go round its rows, and unlabelled rows are classes named by their number.
 func (p plan) withGiven(opts SampleOptions) plan {
-	given, rows := opts.Embeddings, rowset.Others(nil, opts.Embeddings.Len())
+	given, rows := opts.Embeddings, rowset.All(opts.Embeddings.Len())
 	p.layout.Classes, p.layout.IntegerLabels = slices.Clone(given.Classes), given.IntegerLabels
 	switch {
 	case opts.Total == 0 && opts.PerClass == 0:
@@ -54,7 +53,7 @@ func (p plan) withGiven(opts SampleOptions) plan {
 			p.layout.Classes = append(p.layout.Classes, strconv.Itoa(row))
 		}
 	}
-	p.classes = slices.DeleteFunc(rowset.Others(nil, len(p.members)), func(class int) bool { return len(p.members[class]) == 0 })
+	p.classes = slices.DeleteFunc(rowset.All(len(p.members)), func(class int) bool { return len(p.members[class]) == 0 })
 	p.total = max(opts.Total, opts.PerClass*len(p.classes))
 	return p
 }
@@ -115,12 +114,8 @@ func (d *drawer) render(ids []sampleID) (batch *dataset.Dataset, missed int, err
 	for i, id := range ids {
 		attempts[i] = attempt{sampleID: id, embedding: units.Vector(i)}
 	}
-	rows, err := d.run(d.samplingJob(attempts))
-	if err != nil {
+	if err := d.sample(attempts); err != nil {
 		return nil, 0, err
-	}
-	for i, row := range rows {
-		attempts[i].row = row
 	}
 	if batch, err = d.decode(attempts); err != nil {
 		return nil, 0, err
@@ -141,13 +136,5 @@ func (d *drawer) givenEmbeddings(ids []sampleID) (*dataset.Dataset, error) {
 	}
 	features, err := d.embed(given, rows)
 	vectors := slices.Concat(features...)
-	return &dataset.Dataset{Layout: dataset.Layout{Dim: len(vectors) / len(rows)}, Vectors: convert(make([]float32, len(vectors)), vectors)}, err
-}
-
-// embeddingCondition returns what the network is told of a unit embedding, with its centre in the given row.
-func (m *Model) embeddingCondition(centre []float64, embedding []float32) network.Condition {
-	r := &m.record.Embeddings.regression
-	c := network.Condition{Centre: centre, Code: r.Code(embedding)}
-	r.Predict(centre, c.Code)
-	return c
+	return &dataset.Dataset{Layout: dataset.Layout{Dim: len(vectors) / len(rows)}, Vectors: converted[float32](vectors)}, err
 }

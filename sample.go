@@ -59,8 +59,7 @@ func (m *Model) Sample(ctx context.Context, opts SampleOptions) (*dataset.Datase
 			all = batch
 			return nil
 		}
-		all.Vectors, all.Pixels = append(all.Vectors, batch.Vectors...), append(all.Pixels, batch.Pixels...)
-		all.Labels = append(all.Labels, batch.Labels...)
+		appendRows(all, batch)
 		for i, extra := range batch.Extras {
 			all.Extras[i].Floats = append(all.Extras[i].Floats, extra.Floats...)
 		}
@@ -70,15 +69,6 @@ func (m *Model) Sample(ctx context.Context, opts SampleOptions) (*dataset.Datase
 		return nil, err
 	}
 	return all, nil
-}
-
-// Count returns the number of rows that the options ask for, or what is wrong with them.
-func (m *Model) Count(opts SampleOptions) (int, error) {
-	plan, err := m.plan(opts)
-	if err != nil {
-		return 0, err
-	}
-	return plan.rows(), nil
 }
 
 // Stream is Sample for more rows than memory holds: it hands each batch to use, and stops if that fails.

@@ -68,7 +68,7 @@ func (m *Model) Score(ctx context.Context, data *dataset.Dataset, opts ScoreOpti
 		return nil, err
 	}
 	defer e.close()
-	p, sums, all := m.process(), rowset.Sums(data), rowset.Others(nil, data.Len())
+	p, sums, all := m.process(), rowset.Sums(data), rowset.All(data.Len())
 	s := &Scores{PerArea: p.lengths == classLength, Bound: p.bounded, Exact: !p.bounded && len(m.newRow()) <= diffusion.MaxExactDim}
 	for done := 0; done < data.Len(); done += e.size {
 		batch := classes[done:min(done+e.size, data.Len())]
@@ -113,17 +113,6 @@ func (m *Model) Score(ctx context.Context, data *dataset.Dataset, opts ScoreOpti
 	}
 	s.NLL = -stat.Mean(s.LogDensity, nil)
 	return s, nil
-}
-
-// checkRows refuses data whose rows are not of the model's shape.
-func (m *Model) checkRows(data *dataset.Dataset) error {
-	if err := data.Validate(); err != nil {
-		return err
-	}
-	if layout := m.record.Layout; data.Dim != layout.Dim || data.Height != layout.Height || data.Channels != layout.Channels {
-		return badinput.Errorf("the data holds %s, and the model was trained on %s: give rows like those", rowShape(data.Layout), rowShape(layout))
-	}
-	return nil
 }
 
 // classesOf returns the model's index of each row's class, or classes() where that is not known.

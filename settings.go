@@ -2,9 +2,6 @@ package hsdiff
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -67,20 +64,4 @@ func (s settings) conflict(opts TrainOptions) error {
 		}
 	}
 	return nil
-}
-
-// checkChoice refuses a name that is neither empty nor one of the choices.
-func checkChoice[T any](flag, name string, choices map[string]T) error {
-	if _, ok := choices[name]; ok || name == "" {
-		return nil
-	}
-	return badinput.Errorf("%s %q is unknown: choose from %s", flag, name, strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
-}
-
-// checkRange refuses a number that is neither zero, which asks for the default, nor in the range.
-func checkRange(flag string, value, least, most float64) error {
-	if value == 0 || (value >= least && value <= most) {
-		return nil
-	}
-	return badinput.Errorf("%s %v is out of range: give %v to %v", flag, value, least, most)
 }

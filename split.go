@@ -24,7 +24,7 @@ func (m *Model) Split(data *dataset.Dataset) (trained, heldOut []int, err error)
 func (m *Model) differenceFrom(data *dataset.Dataset) string {
 	was, now := m.record.Data, describeData(data, rowset.Sums(data))
 	switch layout := m.record.Layout; {
-	case data.Dim != layout.Dim || data.Height != layout.Height || data.Channels != layout.Channels:
+	case !sameShape(data.Layout, layout):
 		return fmt.Sprintf("it holds %s, and the model's held %s", rowShape(data.Layout), rowShape(layout))
 	case now.Rows != was.Rows:
 		return fmt.Sprintf("it has %d rows, and the model's had %d", now.Rows, was.Rows)
@@ -34,13 +34,6 @@ func (m *Model) differenceFrom(data *dataset.Dataset) string {
 		return "its labels differ"
 	}
 	return ""
-}
-
-func rowShape(layout dataset.Layout) string {
-	if layout.IsImages() {
-		return fmt.Sprintf("%d×%d×%d images", layout.Height, layout.Width, layout.Channels)
-	}
-	return fmt.Sprintf("vectors of %d values", layout.Dim)
 }
 
 func describeData(data *dataset.Dataset, sums []uint32) dataRecord {

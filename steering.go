@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
 	"github.com/hyperspherediff/hsdiff/internal/seeded"
 	"github.com/hyperspherediff/hsdiff/sphere"
@@ -48,6 +46,14 @@ const bandAdvice = "give LO:HI with 0 ≤ LO < HI ≤ 1, such as 0.8:1 for the h
 
 func (b Band) valid() bool { return b.Lo >= 0 && b.Lo < b.Hi && b.Hi <= 1 }
 
+// validate passes the zero value, which asks for the default.
+func (b Band) validate() error {
+	if b == (Band{}) || b.valid() {
+		return nil
+	}
+	return badinput.Errorf("--difficulty %v:%v is out of range: %s", b.Lo, b.Hi, bandAdvice)
+}
+
 // miss returns how far outside the band a difficulty lies.
 func (b Band) miss(difficulty float64) float64 { return max(b.Lo-difficulty, difficulty-b.Hi, 0) }
 
@@ -64,6 +70,9 @@ type steering struct {
 }
 
 func (m *Model) steering(opts SampleOptions, s sampler) (steering, error) {
+	if err := opts.Difficulty.validate(); err != nil {
+		return steering{}, err
+	}
 	banded, asked := opts.Difficulty != Band{}, 0
 	for _, is := range []bool{banded, opts.Toward != "", opts.Plain || s.usesCone} {
 		if is {
@@ -73,8 +82,6 @@ func (m *Model) steering(opts SampleOptions, s sampler) (steering, error) {
 	// Guidance and a κ scale are asked for to change how hard samples are.
 	rimmed := m.record.Layout.IsImages() && opts.Guidance == 0 && opts.KappaScale == 0
 	switch {
-	case banded && !opts.Difficulty.valid():
-		return steering{}, badinput.Errorf("--difficulty %v:%v is out of range: %s", opts.Difficulty.Lo, opts.Difficulty.Hi, bandAdvice)
 	case asked > 1:
 		return steering{}, badinput.Errorf("--difficulty, --toward, and --plain or --sampler cone each say where samples fall: give one of them")
 	case banded && m.toldDifficulty():
@@ -119,14 +126,4 @@ func (s steering) judge(cones classCones, class int, features []float64, aim flo
 		return difficulty, failure - margin
 	}
 	return difficulty, max(margin-boundaryWidth*sphere.Angle(cones.axis(class), other), 0)
-}
-
-// turn moves a vector along its great circle through the unit axis, until it makes the given angle with that.
-func turn(vector, axis []float64, angle float64) {
-	length := floats.Norm(vector, 2)
-	sin, cos := math.Sincos(angle)
-	floats.AddScaled(vector, -floats.Dot(vector, axis), axis)
-	sphere.Normalize(vector)
-	floats.Scale(length*sin, vector)
-	floats.AddScaled(vector, length*cos, axis)
 }

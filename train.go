@@ -184,3 +184,7 @@ func (m *Model) usableAfter(err error) bool {
 	stopped := errors.Is(err, ErrDiverged) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 	return m.record.Training.Best != nil && (err == nil || stopped)
 }
+
+func shareOf(budget time.Duration, share float64) time.Duration {
+	return time.Duration(share * float64(budget))
+}

@@ -238,14 +238,14 @@ func TestResume(t *testing.T) {
 		cancel()
 	}
 
-	relabelled := data.Select(rowset.Others(nil, data.Len()))
+	relabelled := data.Select(rowset.All(data.Len()))
 	relabelled.Labels[0] = 1
 	for text, c := range map[string]struct {
 		data   *dataset.Dataset
 		change func(*TrainOptions)
 	}{
 		"other values":          {synthetic.Images(generator(9), 8, 8, 1, 30, 30), func(*TrainOptions) {}},
-		"59 rows":               {data.Select(rowset.Others(nil, 59)), func(*TrainOptions) {}},
+		"59 rows":               {data.Select(rowset.All(59)), func(*TrainOptions) {}},
 		"9×8×1 images":          {synthetic.Images(generator(8), 9, 8, 1, 30, 30), func(*TrainOptions) {}},
 		"labels differ":         {relabelled, func(*TrainOptions) {}},
 		"--seed 3, not 4":       {data, func(o *TrainOptions) { o.Seed = 4 }},

@@ -75,7 +75,7 @@ func TestEveryCombinationRunsOrIsRefused(t *testing.T) {
 			for sampler := range samplers {
 				opts := SampleOptions{PerClass: 1, Sampler: sampler, Steps: 3, Guidance: 1}
 				if !slices.Contains(m.Info().Samplers, sampler) {
-					_, err := m.Count(opts)
+					_, err := m.Sample(t.Context(), opts)
 					wantInputError(t, err, "choose from "+m.Info().Samplers[0])
 					continue
 				}

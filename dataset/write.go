@@ -240,10 +240,7 @@ type outputFile struct {
 }
 
 func createOutputFile(path string, force bool) (outputFile, error) {
-	if err := atomicfile.CheckNew(path, force); err != nil {
-		return outputFile{}, err
-	}
-	file, err := atomicfile.Create(path)
+	file, err := atomicfile.CreateNew(path, force)
 	return outputFile{bufio.NewWriterSize(file, 1<<16), file}, err
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/atomicfile"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
+	"github.com/hyperspherediff/hsdiff/internal/extractor"
 	"github.com/hyperspherediff/hsdiff/internal/grid"
 )
 
@@ -100,7 +101,7 @@ func judge(ctx context.Context, data *dataset.Dataset, model *hsdiff.Model, opts
 		return nil, nil, err
 	}
 	extractor, err := hsdiff.TrainExtractor(ctx, data.Select(trained), hsdiff.ExtractorOptions{
-		Steps: min(max(steps/10, 30), hsdiff.ExtractorSteps(data)), Seed: opts.Seed, NoCache: true,
+		Steps: min(max(steps/10, 30), extractor.Steps(data)), Seed: opts.Seed, NoCache: true,
 		Progress: opts.counter("training the extractor", "steps"),
 	})
 	if err != nil {

@@ -223,7 +223,7 @@ func cosines(rows []metrics.Row) (values []float32) {
 // preview takes the first rows of the first classes, one class after another on each line of the report's grid.
 func preview(data *dataset.Dataset) *dataset.Dataset {
 	const columns, lines = 10, 3
-	classes := slices.DeleteFunc(rowset.ByClass(data, rowset.Others(nil, data.Len())), func(rows []int) bool { return len(rows) == 0 })
+	classes := slices.DeleteFunc(rowset.ByClass(data, rowset.All(data.Len())), func(rows []int) bool { return len(rows) == 0 })
 	classes = classes[:min(len(classes), columns)]
 	var rows []int
 	for turn := 0; turn < columns*lines && len(rows) < columns*lines; turn++ {

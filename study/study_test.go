@@ -164,7 +164,7 @@ func TestClassVMFSpreadsAsNewRowsOfSmallClassesDo(t *testing.T) {
 			data.Vector(row)[i] = float32(3 * value)
 		}
 	}
-	rows := rowset.Others(nil, data.Len())
+	rows := rowset.All(data.Len())
 	samples, members := sampleClassVMF(data, rows, 10, 1), rowset.ByClass(data, rows)
 	var got float64
 	for row := range samples.Len() {
@@ -185,7 +185,7 @@ func TestThinningKeepsSmallClassesAndUnseenRows(t *testing.T) {
 	for row := 0; row < data.Len(); row += 10 {
 		unseen = append(unseen, row)
 	}
-	kept := (&judge{lab: &lab{data: data}}).thin(rowset.Others(nil, data.Len()), 100, unseen)
+	kept := (&judge{lab: &lab{data: data}}).thin(rowset.All(data.Len()), 100, unseen)
 	if counts := data.Select(kept).Counts(); !slices.Equal(counts, []int{100, 5}) {
 		t.Errorf("kept %v rows of the classes, want 100 and 5", counts)
 	}

@@ -50,8 +50,7 @@ func (c augmentCommand) Run(j job) (err error) {
 		if opts.Model, err = hsdiff.Open(c.Model); err != nil {
 			return err
 		}
-		layout := opts.Model.Info().Layout
-		reading.Height, reading.Width, reading.Channels = layout.Height, layout.Width, layout.Channels
+		reading = shapedLike(reading, opts.Model.Info().Layout)
 	}
 	if err := cmp.Or(opts.Validate(), checkNotInput(c.Output, c.Data, c.Labels, c.Holdout, c.HoldoutLabels, c.Model)); err != nil {
 		return err
@@ -66,8 +65,7 @@ func (c augmentCommand) Run(j job) (err error) {
 		return err
 	}
 	if c.Holdout != "" {
-		reading.Height, reading.Width, reading.Channels = data.Height, data.Width, data.Channels
-		if opts.Holdout, err = c.loadLikeReal(j, c.Data, c.Holdout, c.HoldoutLabels, reading); err != nil {
+		if opts.Holdout, err = c.loadLikeReal(j, c.Data, c.Holdout, c.HoldoutLabels, shapedLike(reading, data.Layout)); err != nil {
 			return err
 		}
 	}

@@ -96,6 +96,11 @@ func (c *console) counter(name, units string) func(done, total int) {
 	return func(done, total int) { c.stageProgress(name, units, done, total) }
 }
 
+// percentage is counter for a task that knows only the share done.
+func (c *console) percentage(name string) func(done float64) {
+	return func(done float64) { c.progress(name, int(100*done), "percent", done, "") }
+}
+
 func (c *console) endProgress() {
 	if c.task != nil && c.task.bar != nil {
 		_ = c.task.bar.Clear()

@@ -22,43 +22,6 @@ type embedCommand struct {
 	dataFlags
 }
 
-// extractorFlags say what turns images into features.
-type extractorFlags struct {
-	Extractor string    `group:"Extractor" placeholder:"FILE" help:"An ONNX image model, or a saved CNN. The default is to train a CNN on the labels, and cache it."`
-	Preset    string    `group:"Extractor" name:"onnx-preset" placeholder:"NAME" help:"The settings of a known model: arcface or inception."`
-	Node      string    `group:"Extractor" name:"onnx-output" placeholder:"NODE" help:"The value of the graph that holds the features. The default is the first output."`
-	Side      positive  `group:"Extractor" name:"onnx-size" placeholder:"PIXELS" help:"The side of the model's input, if its file leaves that open."`
-	Order     string    `group:"Extractor" name:"onnx-order" placeholder:"rgb|bgr" help:"The order of the model's channels. The default is rgb."`
-	Mean      []float64 `group:"Extractor" name:"onnx-mean" placeholder:"M" help:"Taken from pixels of 0 to 255: one number, or one for each channel. The default is 0."`
-	Std       []float64 `group:"Extractor" name:"onnx-std" placeholder:"S" help:"What the pixels are then divided by. The default is 255."`
-}
-
-// open returns the extractor that the flags name, or nil if they name none.
-func (f extractorFlags) open() (*hsdiff.Extractor, error) {
-	if reflect.ValueOf(f).IsZero() {
-		return nil, nil
-	}
-	if f.Extractor == "" {
-		return nil, badinput.Errorf("the --onnx flags describe a model: name its file with --extractor")
-	}
-	return hsdiff.OpenExtractor(f.Extractor, hsdiff.ONNXOptions{
-		Preset: f.Preset, Output: f.Node, Size: int(f.Side), Order: f.Order, Mean: f.Mean, Std: f.Std,
-	})
-}
-
-// withExtractor makes images that cannot keep their size load with all the detail that the extractor, if any, can use.
-func withExtractor(opts dataset.Options, extractor *hsdiff.Extractor) dataset.Options {
-	if extractor != nil {
-		opts.DefaultSize = extractor.Side()
-	}
-	return opts
-}
-
-// trainExtractor returns the default extractor for the images.
-func (j job) trainExtractor(images *dataset.Dataset, seed uint64) (*hsdiff.Extractor, error) {
-	return hsdiff.TrainExtractor(j.ctx, images, hsdiff.ExtractorOptions{Seed: seed, Progress: j.counter("training the extractor", "steps")})
-}
-
 func (embedCommand) Help() string {
 	return `Vectors can be compared only if one extractor made them: save it, and give it with --extractor for other images.
 --extractor also takes a model of images, and then gives the vectors that sample --embeddings renders.
@@ -97,7 +60,8 @@ func (c embedCommand) Run(j job) error {
 		return err
 	}
 	if extractor == nil {
-		if extractor, err = j.trainExtractor(images, c.Seed); err != nil {
+		opts := hsdiff.ExtractorOptions{Seed: c.Seed, Progress: j.counter("training the extractor", "steps")}
+		if extractor, err = hsdiff.TrainExtractor(j.ctx, images, opts); err != nil {
 			return err
 		}
 	}
@@ -119,7 +83,11 @@ func (c embedCommand) Run(j job) error {
 		}
 		j.say("Wrote %s: %s.", c.SaveExtractor, extractor.Name())
 	}
-	return j.commit(writer, c.Output, "vectors from "+extractor.Name())
+	if err := writer.Close(); err != nil {
+		return err
+	}
+	j.wrote(c.Output, hsdiff.Written{Rows: writer.Shown(), Note: writer.Note()}, "vectors from "+extractor.Name())
+	return nil
 }
 
 // checkOutputs finds a wrong or unwritable output before the long work does.
@@ -140,10 +108,7 @@ func (c embedCommand) checkOutputs() error {
 	case filepath.Clean(c.SaveExtractor) == filepath.Clean(c.Output):
 		return badinput.Errorf("-o and --save-extractor both name %s: give two names", c.Output)
 	}
-	if err := atomicfile.CheckNew(c.SaveExtractor, c.Force); err != nil {
-		return err
-	}
-	file, err := atomicfile.Create(c.SaveExtractor)
+	file, err := atomicfile.CreateNew(c.SaveExtractor, c.Force)
 	if err == nil {
 		file.Abort()
 	}

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/hyperspherediff/hsdiff"
-	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/atomicfile"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
 )
@@ -70,14 +67,11 @@ func (c evalCommand) createReport() (*atomicfile.File, error) {
 	if ending := strings.ToLower(filepath.Ext(c.Report)); ending != ".html" && ending != ".htm" {
 		return nil, badinput.Errorf("--report %s: give a name that ends in .html", c.Report)
 	}
-	if err := atomicfile.CheckNew(c.Report, c.Force); err != nil {
-		return nil, err
-	}
-	return atomicfile.Create(c.Report)
+	return atomicfile.CreateNew(c.Report, c.Force)
 }
 
 func (c evalCommand) evaluate(j job) (_ *hsdiff.Evaluation, err error) {
-	opts := hsdiff.EvaluateOptions{Seed: c.Seed, Progress: func(stage, units string, done, total int) { j.counter(stage, units)(done, total) }}
+	opts := hsdiff.EvaluateOptions{Seed: c.Seed, Progress: j.stageProgress}
 	if opts.Extractor, err = c.open(); err != nil {
 		return nil, err
 	}
@@ -86,14 +80,13 @@ func (c evalCommand) evaluate(j job) (_ *hsdiff.Evaluation, err error) {
 		if opts.Model, err = hsdiff.Open(c.Model); err != nil {
 			return nil, err
 		}
-		layout := opts.Model.Info().Layout
-		reading.Height, reading.Width, reading.Channels = layout.Height, layout.Width, layout.Channels
+		reading = shapedLike(reading, opts.Model.Info().Layout)
 	}
 	reals, err := j.load(c.Real, reading)
 	if err != nil {
 		return nil, err
 	}
-	reading.Height, reading.Width, reading.Channels = reals.Height, reals.Width, reals.Channels
+	reading = shapedLike(reading, reals.Layout)
 	generated, err := c.loadLikeReal(j, c.Real, c.Generated, c.GeneratedLabels, reading)
 	if err != nil {
 		return nil, err
@@ -108,32 +101,4 @@ func (c evalCommand) evaluate(j job) (_ *hsdiff.Evaluation, err error) {
 		return nil, fmt.Errorf("%s against %s: %w", c.Generated, c.Real, err)
 	}
 	return evaluation, nil
-}
-
-// loadLikeReal reads a second file by the real data's column names, or by as many of them as it has: samples are
-// often saved in another format. A file of labels belongs to the real rows alone.
-func (f dataFlags) loadLikeReal(j job, realPath, path, labels string, opts dataset.Options) (*dataset.Dataset, error) {
-	column := f.Labels
-	if isFile(column) || isFile(column[:max(0, strings.LastIndexByte(column, ':'))]) {
-		column = ""
-	}
-	var errs []error
-	for _, opts.Labels = range slices.Compact([]string{cmp.Or(labels, column), labels}) {
-		for _, opts.Vectors = range slices.Compact([]string{f.Vectors, ""}) {
-			data, err := j.load(path, opts)
-			if err == nil {
-				return data, nil
-			}
-			errs = append(errs, err)
-		}
-	}
-	if filepath.Ext(path) == filepath.Ext(realPath) {
-		return nil, errs[0]
-	}
-	return nil, errs[len(errs)-1]
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
 }

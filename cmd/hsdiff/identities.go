@@ -1,11 +1,8 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/hyperspherediff/hsdiff"
 	"github.com/hyperspherediff/hsdiff/dataset"
-	"github.com/hyperspherediff/hsdiff/internal/badinput"
 )
 
 // identityFlags ask sample for other classes than the model's.
@@ -28,38 +25,9 @@ func (f identityFlags) setIdentities(j job, opts *hsdiff.SampleOptions, model hs
 			j.say("Placed %d new classes at cosines up to %.3g; real classes usually stay under %.3g.", p.Total, p.MaxCosine, p.RealCosine)
 		}
 	}
-	opts.Embeddings, err = j.loadEmbeddings(f.Embeddings, dataset.Options{
-		Labels: f.Labels, Vectors: f.Vectors, Height: model.Layout.Height, Width: model.Layout.Width, Channels: model.Layout.Channels,
-	})
+	opts.Embeddings, err = j.loadEmbeddings(f.Embeddings, shapedLike(dataset.Options{Labels: f.Labels, Vectors: f.Vectors}, model.Layout))
 	if given := opts.Embeddings; given != nil && !given.IsImages() && given.Dim == model.EmbeddingDim && !model.GivenEmbeddings {
 		j.say("The model knows only its own extractor's vectors: make them with hsdiff embed --extractor MODEL, or give the images.")
 	}
 	return err
-}
-
-// loadEmbeddings returns nil if no file is named.
-func (j job) loadEmbeddings(path string, opts dataset.Options) (*dataset.Dataset, error) {
-	switch {
-	case path != "":
-		return j.load(path, opts)
-	case opts.Labels != "" || opts.Vectors != "":
-		return nil, badinput.Errorf("there is no file to find those labels or vectors in: give --embeddings, or leave them out")
-	}
-	return nil, nil
-}
-
-func (j job) embeddingProgress(done float64) {
-	j.progress("learning embeddings", int(100*done), "percent", done, "")
-}
-
-// describeCondition is empty for a network that is told classes.
-func describeCondition(info hsdiff.Info) string {
-	if info.EmbeddingDim == 0 {
-		return ""
-	}
-	source := "the extractor"
-	if info.GivenEmbeddings {
-		source = "--embeddings"
-	}
-	return fmt.Sprintf("each image's embedding, of %d values, from %s", info.EmbeddingDim, source)
 }

@@ -2,16 +2,10 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
-	"text/tabwriter"
 
 	"github.com/hyperspherediff/hsdiff"
 	"github.com/hyperspherediff/hsdiff/dataset"
 )
-
-// listedClasses is how many classes the text lists. The JSON has them all.
-const listedClasses = 20
 
 type inspectCommand struct {
 	Path string `arg:"" name:"data|model" help:"A data set, or a model that train wrote."`
@@ -100,28 +94,4 @@ func (c inspectCommand) inspectModel() error {
 		{"settings", fmt.Sprintf("batch size %d, seed %d", info.BatchSize, info.Seed)},
 		{"training", describeTraining(info)},
 	}, info.Layout.Classes, info.Counts)
-}
-
-func describeMixture(info hsdiff.Info) string {
-	if info.Components == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%d vMF components under the network", info.Components)
-}
-
-// printLines prints the named values that are not empty, and then the size of each class.
-func printLines(lines [][2]string, classes []string, counts []int) error {
-	for class, name := range classes[:min(len(classes), listedClasses)] {
-		lines = append(lines, [2]string{"class " + strconv.Quote(name), strconv.Itoa(counts[class])})
-	}
-	if more := len(classes) - listedClasses; more > 0 {
-		lines = append(lines, [2]string{"…", fmt.Sprintf("%d more classes, which --json lists", more)})
-	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	for _, line := range lines {
-		if line[1] != "" {
-			fmt.Fprintf(table, "%s\t%s\n", line[0], line[1])
-		}
-	}
-	return table.Flush()
 }

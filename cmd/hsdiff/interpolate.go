@@ -117,7 +117,7 @@ func (c interpolateCommand) readEnd(j job, name string, layout dataset.Layout, l
 		return nil, err
 	}
 	if loaded[path] == nil {
-		if loaded[path], err = j.load(path, c.optionsFor(layout)); err != nil {
+		if loaded[path], err = j.load(path, shapedLike(c.options(), layout)); err != nil {
 			return nil, err
 		}
 	}

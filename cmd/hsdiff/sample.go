@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"strconv"
-
 	"github.com/hyperspherediff/hsdiff"
 	"github.com/hyperspherediff/hsdiff/dataset"
 )
@@ -33,18 +30,6 @@ type sampleCommand struct {
 	KappaMax amount `group:"Sampler cone" placeholder:"K" help:"The greatest concentration of a step. The default is no limit."`
 	Beta     amount `group:"Sampler cone" placeholder:"4" help:"How sharply a step's concentration falls near the rim."`
 	Lambda   amount `group:"Sampler cone" placeholder:"1" help:"The weight of the radius against the axis in the loss of the heads."`
-}
-
-// amount is a real number whose flag refuses zero, which the library would take to mean "not given".
-type amount float64
-
-func (a *amount) UnmarshalText(text []byte) error {
-	number, err := strconv.ParseFloat(string(text), 64)
-	if err != nil || !(number > 0) {
-		return fmt.Errorf("give a number above 0, not %q", text)
-	}
-	*a = amount(number)
-	return nil
 }
 
 func (sampleCommand) Help() string {
@@ -79,20 +64,4 @@ func (c sampleCommand) Run(j job) error {
 	}
 	j.wrote(c.Output, written, "samples")
 	return nil
-}
-
-// commit finishes an output and says what it holds.
-func (j job) commit(writer *dataset.Writer, path, rows string) error {
-	if err := writer.Close(); err != nil {
-		return err
-	}
-	j.wrote(path, hsdiff.Written{Rows: writer.Shown(), Note: writer.Note()}, rows)
-	return nil
-}
-
-func (j job) wrote(path string, written hsdiff.Written, rows string) {
-	j.say("Wrote %s: %d %s.", path, written.Rows, rows)
-	if written.Note != "" {
-		j.say("%s", written.Note)
-	}
 }

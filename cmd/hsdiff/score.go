@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -50,7 +49,7 @@ func (c scoreCommand) Run(j job) error {
 		defer output.Abort()
 	}
 	layout := model.Info().Layout
-	data, err := j.load(c.Data, c.optionsFor(layout))
+	data, err := j.load(c.Data, shapedLike(c.options(), layout))
 	if err != nil {
 		return err
 	}
@@ -82,10 +81,10 @@ func (c scoreCommand) createOutput() (*atomicfile.File, error) {
 	if !strings.EqualFold(filepath.Ext(c.Output), ".csv") {
 		return nil, badinput.Errorf("scores are written as CSV: give a name that ends in .csv, not %s", c.Output)
 	}
-	if err := cmp.Or(checkNotInput(c.Output, c.Data, c.Labels), atomicfile.CheckNew(c.Output, c.Force)); err != nil {
+	if err := checkNotInput(c.Output, c.Data, c.Labels); err != nil {
 		return nil, err
 	}
-	return atomicfile.Create(c.Output)
+	return atomicfile.CreateNew(c.Output, c.Force)
 }
 
 // writeScores gives every row of the input a line, with no values if the row was skipped.

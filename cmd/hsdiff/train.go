@@ -44,7 +44,7 @@ func (f trainFlags) options(j job) hsdiff.TrainOptions {
 		Time: time.Duration(f.Time), Started: j.started, Steps: int(f.Steps), Seed: f.Seed,
 		Process: f.Process, Loss: f.Loss, Schedule: f.Schedule,
 		Preset: f.Preset, BatchSize: int(f.BatchSize), LearningRate: f.LearningRate,
-		Progress: j.trainProgress, ExtractorProgress: j.extractorProgress,
+		Progress: j.trainProgress, ExtractorProgress: j.percentage("measuring difficulty"),
 	}
 }
 
@@ -71,7 +71,7 @@ func (c trainCommand) Run(j job) error {
 	}
 	opts := c.trainFlags.options(j)
 	opts.Output, opts.Resume, opts.Force, opts.Cluster = c.Output, c.Resume, c.Force, j.cluster
-	opts.Condition, opts.EmbeddingProgress, opts.NoMixture = c.Condition, j.embeddingProgress, c.NoMixture
+	opts.Condition, opts.EmbeddingProgress, opts.NoMixture = c.Condition, j.percentage("learning embeddings"), c.NoMixture
 	if err := opts.Validate(); err != nil {
 		return err
 	}
@@ -98,27 +98,4 @@ func (c trainCommand) Run(j job) error {
 
 func (j job) trainProgress(p hsdiff.TrainProgress) {
 	j.progress("training", p.Step, "steps", p.Done, fmt.Sprintf("held-out loss %.4f", p.HeldOutLoss))
-}
-
-func (j job) extractorProgress(done float64) {
-	j.progress("measuring difficulty", int(100*done), "percent", done, "")
-}
-
-// describeTraining says how far training went, and which weights were kept.
-func describeTraining(info hsdiff.Info) string {
-	if info.HeldOut == 0 {
-		return "no class has two different rows to check a network with, so the model is a Gaussian around each class"
-	}
-	text := fmt.Sprintf("%d steps, held-out loss %.4f", info.Steps, info.Kept.HeldOut)
-	switch {
-	case info.Components > 0 && info.Kept.Step == 0:
-		return text + fmt.Sprintf("; the network did not improve on a mixture of %d vMF laws, so the model is that mixture", info.Components)
-	case info.Steps == 0:
-		return text + "; the run ended before its first step, so the model is a Gaussian around each class"
-	case info.Kept.Step == 0:
-		return text + "; the network did not improve on a Gaussian around each class, so the model is that Gaussian"
-	case info.Kept.Step < info.Steps:
-		return text + fmt.Sprintf(" (%.4f untrained) at step %d, after which it did not improve", info.Curve[0].HeldOut, info.Kept.Step)
-	}
-	return text + fmt.Sprintf(" (%.4f untrained)", info.Curve[0].HeldOut)
 }

@@ -48,6 +48,14 @@ func Create(path string) (*File, error) {
 	return &File{File: file, claim: c}, nil
 }
 
+// CreateNew is Create for a path that passes CheckNew.
+func CreateNew(path string, force bool) (*File, error) {
+	if err := CheckNew(path, force); err != nil {
+		return nil, err
+	}
+	return Create(path)
+}
+
 // Commit flushes the file to disk and renames it over its target.
 func (f *File) Commit() error {
 	defer f.claim.release()

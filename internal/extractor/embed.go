@@ -79,7 +79,7 @@ func (e *Extractor) Embed(ctx context.Context, images *dataset.Dataset, raw bool
 
 	out := &dataset.Dataset{Labels: images.Labels, Extras: images.Extras, Vectors: make([]float32, 0, total*e.Dim)}
 	out.Classes, out.IntegerLabels = images.Classes, images.IntegerLabels
-	for rows := range slices.Chunk(rowset.Others(nil, total), embedder.BatchSize()) {
+	for rows := range slices.Chunk(rowset.All(total), embedder.BatchSize()) {
 		if err := cmp.Or(ctx.Err(), embedder.Append(out, images, rows)); err != nil {
 			return nil, err
 		}

@@ -40,7 +40,7 @@ func Fit(ctx context.Context, data *dataset.Dataset, balanced bool, seed uint64)
 		return nil, err
 	}
 	c, classes := standardiser(data), len(data.Classes)
-	all := rowset.Others(nil, data.Len())
+	all := rowset.All(data.Len())
 	rowAt, members := seeded.Epochs(seed, 0, all), rowset.ByClass(data, all)
 	if balanced {
 		random := seeded.Stream(seed, 1, 0, 0)

@@ -89,7 +89,7 @@ func (e *Evaluation) inventedSection() *inventedSection {
 	}
 	p := newPainter(e.Real)
 	strips := func(data *dataset.Dataset, kind string) func(label string) []thumbnail {
-		members := rowset.ByClass(data, rowset.Others(nil, data.Len()))
+		members := rowset.ByClass(data, rowset.All(data.Len()))
 		return func(label string) (strip []thumbnail) {
 			for _, row := range evenly(members[slices.Index(data.Classes, label)], perLine) {
 				strip = append(strip, p.thumbnail(data, row, kind))
@@ -99,7 +99,7 @@ func (e *Evaluation) inventedSection() *inventedSection {
 	}
 	samples, reals, classes := strips(e.Samples, "Sample"), strips(e.Real, "Real row"), e.inventedByNearness()
 	nearest := min(mostShown/3, len(classes))
-	places := rowset.Others(nil, len(classes))
+	places := rowset.All(len(classes))
 	for _, i := range slices.Concat(places[:nearest], evenly(places[nearest:], mostShown-nearest)) {
 		s.Pairs = append(s.Pairs, inventedPair{classes[i], samples(classes[i].Label), reals(classes[i].NearestLabel)})
 	}

@@ -13,7 +13,7 @@ import (
 func WithEveryClass(heldOut []int, data *dataset.Dataset, sums []uint32, seed uint64) []int {
 	const leastKept = 2
 	held, heldOut := ByClass(data, heldOut), slices.Clone(heldOut)
-	for class, rows := range ByClass(data, Others(nil, data.Len())) {
+	for class, rows := range ByClass(data, All(data.Len())) {
 		distinct := map[uint32]bool{}
 		for _, row := range rows {
 			distinct[sums[row]] = true

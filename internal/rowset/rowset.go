@@ -37,7 +37,7 @@ func HeldOut(data *dataset.Dataset, sums []uint32, seed uint64) []int {
 	every := max(heldOutEvery, data.Len()/maxHeldOut)
 	var heldOut, smallest []int
 	owed := every // every row earns 1, and a held-out row costs every
-	for _, rows := range ByClass(data, Others(nil, data.Len())) {
+	for _, rows := range ByClass(data, All(data.Len())) {
 		key := func(row int) uint64 { return seeded.Mix(seed, uint64(sums[row])) }
 		slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(key(a), key(b)) })
 		if len(rows) > 0 && sums[rows[0]] != sums[rows[len(rows)-1]] {
@@ -61,6 +61,18 @@ func HeldOut(data *dataset.Dataset, sums []uint32, seed uint64) []int {
 	}
 	slices.Sort(heldOut)
 	return heldOut
+}
+
+// All returns the rows below count.
+func All(count int) []int { return Others(nil, count) }
+
+// Evenly returns at most so many of the rows, evenly spaced.
+func Evenly(rows []int, most int) []int {
+	picked := make([]int, min(len(rows), most))
+	for i := range picked {
+		picked[i] = rows[i*len(rows)/len(picked)]
+	}
+	return picked
 }
 
 // Others returns the rows below count that are not in the sorted list.

@@ -1,12 +1,11 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
+	"cmp"
 	"os"
-	"strconv"
-	"time"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/hyperspherediff/hsdiff"
 	"github.com/hyperspherediff/hsdiff/dataset"
@@ -25,9 +24,8 @@ func (f dataFlags) options() dataset.Options {
 	return dataset.Options{Labels: f.Labels, Vectors: f.Vectors, SkipBad: f.SkipBad, Size: f.Size}
 }
 
-// optionsFor brings images to the shape of a model's.
-func (f dataFlags) optionsFor(layout dataset.Layout) dataset.Options {
-	opts := f.options()
+// shapedLike brings images to the shape of those in the layout.
+func shapedLike(opts dataset.Options, layout dataset.Layout) dataset.Options {
 	opts.Height, opts.Width, opts.Channels = layout.Height, layout.Width, layout.Channels
 	return opts
 }
@@ -56,44 +54,41 @@ func (j job) load(path string, opts dataset.Options) (*dataset.Dataset, error) {
 	return data, nil
 }
 
-// checkNotInput refuses an output that is one of the inputs, which even --force should not destroy.
-func checkNotInput(output string, inputs ...string) error {
-	written, _ := os.Stat(output) // a missing file is the same as no other
-	for _, input := range inputs {
-		if read, err := os.Stat(input); err == nil && os.SameFile(written, read) {
-			return badinput.Errorf("%s is also an input of this command: give the output another name", output)
+// loadLikeReal reads a second file by the real data's column names, or by as many of them as it has: samples are
+// often saved in another format. A file of labels belongs to the real rows alone.
+func (f dataFlags) loadLikeReal(j job, realPath, path, labels string, opts dataset.Options) (*dataset.Dataset, error) {
+	column := f.Labels
+	if isFile(column) || isFile(column[:max(0, strings.LastIndexByte(column, ':'))]) {
+		column = ""
+	}
+	var errs []error
+	for _, opts.Labels = range slices.Compact([]string{cmp.Or(labels, column), labels}) {
+		for _, opts.Vectors = range slices.Compact([]string{f.Vectors, ""}) {
+			data, err := j.load(path, opts)
+			if err == nil {
+				return data, nil
+			}
+			errs = append(errs, err)
 		}
 	}
-	return nil
-}
-
-// positive is a number whose flag refuses zero, which the library would take to mean "not given".
-type positive int
-
-func (p *positive) UnmarshalText(text []byte) error {
-	number, err := strconv.Atoi(string(text))
-	if err != nil || number < 1 {
-		return fmt.Errorf("give a whole number from 1 up, not %q", text)
+	if filepath.Ext(path) == filepath.Ext(realPath) {
+		return nil, errs[0]
 	}
-	*p = positive(number)
-	return nil
+	return nil, errs[len(errs)-1]
 }
 
-// span is a positive duration, such as 90s or 10m.
-type span time.Duration
-
-func (s *span) UnmarshalText(text []byte) error {
-	duration, err := time.ParseDuration(string(text))
-	if err != nil || duration <= 0 {
-		return errors.New("give a time with its unit, such as 90s, 10m or 2h")
+// loadEmbeddings returns nil if no file is named.
+func (j job) loadEmbeddings(path string, opts dataset.Options) (*dataset.Dataset, error) {
+	switch {
+	case path != "":
+		return j.load(path, opts)
+	case opts.Labels != "" || opts.Vectors != "":
+		return nil, badinput.Errorf("there is no file to find those labels or vectors in: give --embeddings, or leave them out")
 	}
-	*s = span(duration)
-	return nil
+	return nil, nil
 }
 
-func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
