@@ -67,6 +67,9 @@ func (c evalCommand) createReport() (*atomicfile.File, error) {
 	if ending := strings.ToLower(filepath.Ext(c.Report)); ending != ".html" && ending != ".htm" {
 		return nil, badinput.Errorf("--report %s: give a name that ends in .html", c.Report)
 	}
+	if err := checkNotInput(c.Report, c.Real, c.Generated, c.Holdout, c.Model, c.Extractor, c.Labels, c.GeneratedLabels, c.HoldoutLabels); err != nil {
+		return nil, err
+	}
 	return atomicfile.CreateNew(c.Report, c.Force)
 }
 

@@ -14,10 +14,7 @@ type identityFlags struct {
 	Vectors    string   `group:"New identities" placeholder:"COLUMN|KEY" help:"Which array or columns hold them, if there is a choice."`
 }
 
-func (f identityFlags) setIdentities(j job, opts *hsdiff.SampleOptions, model hsdiff.Info, output string) (err error) {
-	if err := checkNotInput(output, f.Embeddings, f.Labels); err != nil {
-		return err
-	}
+func (f identityFlags) setIdentities(j job, opts *hsdiff.SampleOptions, model hsdiff.Info) (err error) {
 	opts.NewClasses, opts.MaxCosine = int(f.NewClasses), float64(f.MaxCosine)
 	count := j.counter("placing classes", "classes")
 	opts.Placing = func(p hsdiff.Placement) {

@@ -41,6 +41,9 @@ func (sampleCommand) Help() string {
 }
 
 func (c sampleCommand) Run(j job) error {
+	if err := checkNotInput(c.Output, c.Model, c.Embeddings, c.Labels); err != nil {
+		return err
+	}
 	model, err := hsdiff.Open(c.Model)
 	if err != nil {
 		return err
@@ -52,7 +55,7 @@ func (c sampleCommand) Run(j job) error {
 		Guidance: c.Guidance, Seed: c.Seed, Shard: c.Shard, Progress: j.counter("sampling", "samples"), KappaScale: float64(c.KappaScale),
 		Cone: hsdiff.ConeOptions{Coverage: float64(c.Coverage), KappaMax: float64(c.KappaMax), Beta: float64(c.Beta), Lambda: float64(c.Lambda)},
 	}
-	if err := c.setIdentities(j, &opts, model.Info(), c.Output); err != nil {
+	if err := c.setIdentities(j, &opts, model.Info()); err != nil {
 		return err
 	}
 	written, err := model.SampleTo(j.ctx, c.Output, opts, dataset.WriteOptions{Force: c.Force})

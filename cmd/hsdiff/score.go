@@ -81,7 +81,7 @@ func (c scoreCommand) createOutput() (*atomicfile.File, error) {
 	if !strings.EqualFold(filepath.Ext(c.Output), ".csv") {
 		return nil, badinput.Errorf("scores are written as CSV: give a name that ends in .csv, not %s", c.Output)
 	}
-	if err := checkNotInput(c.Output, c.Data, c.Labels); err != nil {
+	if err := checkNotInput(c.Output, c.Model, c.Data, c.Labels); err != nil {
 		return nil, err
 	}
 	return atomicfile.CreateNew(c.Output, c.Force)
