@@ -14,7 +14,8 @@ import (
 type fewShot struct {
 	*fewshot.Classes
 	// axes holds the model's axis of each such class, and nil for the others.
-	axes [][]float64
+	axes      [][]float64
+	constants []constant
 }
 
 // newFewShot returns nil if no sample is to be moved. Samples of a given difficulty stay where they were asked to be.
@@ -22,7 +23,7 @@ func (a *augmenter) newFewShot(members [][]int) *fewShot {
 	if a.data.IsImages() || a.opts.Difficulty != (Band{}) {
 		return nil
 	}
-	few, wanted := &fewShot{axes: make([][]float64, len(members))}, make([]bool, len(members))
+	few, wanted := &fewShot{axes: make([][]float64, len(members)), constants: a.model.record.Encoding.Constants}, make([]bool, len(members))
 	for class, count := range a.counts {
 		place := a.modelClass[class]
 		if wanted[class] = count < a.target && max(count, a.model.record.Data.Counts[place]) < a.data.Dim; wanted[class] {
@@ -40,7 +41,7 @@ func (a *augmenter) newFewShot(members [][]int) *fewShot {
 
 func (f *fewShot) moves(class int) bool { return f != nil && f.axes[class] != nil }
 
-// place keeps a sample's length, and the way that it turns from the model's axis.
+// place keeps a sample's length, its constant coordinates, and the way that it turns from the model's axis.
 func (f *fewShot) place(sample []float32, id sampleID) {
 	offset, axis := converted[float64](sample), f.axes[id.class]
 	length := sphere.Normalize(offset)
@@ -48,5 +49,6 @@ func (f *fewShot) place(sample []float32, id sampleID) {
 	f.Place(offset, id.class, id.number)
 	sphere.Normalize(offset)
 	floats.Scale(length, offset)
+	pinConstants(offset, f.constants, 1)
 	convert(sample, offset)
 }

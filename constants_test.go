@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
 	"github.com/hyperspherediff/hsdiff/internal/synthetic"
 	"github.com/hyperspherediff/hsdiff/sphere"
 )
@@ -29,6 +30,17 @@ func TestConstantCoordinatesStayConstant(t *testing.T) {
 		}
 		if lengths := samples.Lengths(); process == "vmf" && !(math.Abs(lengths.Min-1.25)+math.Abs(lengths.Max-1.25) < 1e-5) {
 			t.Errorf("samples have lengths %+v, want 1.25", lengths)
+		}
+	}
+
+	// Augment moves the samples of a class with fewer rows than values.
+	added := mustAugment(t, data.Select(rowset.All(36)), AugmentOptions{Steps: 1}).Added
+	if added.Len() == 0 {
+		t.Fatal("no rows were added")
+	}
+	for row := range added.Len() {
+		if x := added.Vector(row); x[dead] != 0 || x[bias] != 0.75 {
+			t.Fatalf("an added row has %v, want 0 and 0.75", x[dead:rare])
 		}
 	}
 }
