@@ -110,6 +110,15 @@ func TestAModelOfEmbeddingsAugments(t *testing.T) {
 	}
 }
 
+func TestAModelOfEmbeddingsInterpolatesInNoClass(t *testing.T) {
+	images, embeddings := halves(1, 2, 5)
+	m := mustTrain(t, images, TrainOptions{Steps: 1, BatchSize: 2, Embeddings: embeddings})
+	path := mustInterpolate(t, m, images.Select([]int{0}), images.Select([]int{9}), InterpolateOptions{Frames: 2, Steps: 2})
+	if path.Classes != [2]string{} || !slices.Equal(path.Frames.Labels, []int32{0, 1}) {
+		t.Errorf("the ends were inverted in %q and are labelled %v", path.Classes, path.Frames.Labels)
+	}
+}
+
 func TestTrainingOnEmbeddingsResumesExactly(t *testing.T) {
 	images, embeddings := halves(1, 3, 10)
 	for _, opts := range []TrainOptions{{Condition: "embedding"}, {Embeddings: embeddings}} {

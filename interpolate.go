@@ -194,7 +194,7 @@ func (w *walk) describe(frames *dataset.Dataset) *Interpolation {
 	for i, frame := range []int{0, frames.Len() - 1} {
 		w.record.Encoding.direction(back, frames, frame)
 		path.Cosines[i] = cosine(back, w.rows[i][:frames.Dim])
-		if names := w.record.Layout.Classes; w.ends[i] < len(names) {
+		if names := w.record.Layout.Classes; w.ends[i] < len(names) && w.record.Embeddings == nil {
 			path.Classes[i] = names[w.ends[i]]
 		}
 	}
