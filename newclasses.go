@@ -48,6 +48,8 @@ func (m *Model) checkNewClasses(opts SampleOptions) error {
 		return badinput.Errorf("--new-classes learns how classes differ from a model of two or more: train one on labelled data")
 	case m.record.Layout.IsImages() && m.record.Embeddings == nil:
 		return badinput.Errorf("this model knows images only by their class, so it cannot draw new ones: train it with --condition embedding")
+	case m.mixture != nil:
+		return badinput.Errorf("the model's mixture knows its own classes alone: for --new-classes, train one with --no-mixture")
 	case opts.Total > 0 && opts.Total < opts.NewClasses && len(opts.Classes) == 0:
 		return badinput.Errorf("-n %d leaves some of the %d new classes without a sample: give more, or --per-class", opts.Total, opts.NewClasses)
 	}
@@ -82,9 +84,6 @@ func withNewLabels(layout dataset.Layout, count int) dataset.Layout {
 // invent returns a view of a model of vectors whose classes are new, with the labels of the layout. The network is told
 // a class by its mean, so it needs no change. Each class has the length and the cone of a real one, picked at random.
 func (m *Model) invent(ctx context.Context, layout dataset.Layout, opts SampleOptions) (*Model, error) {
-	if m.mixture != nil {
-		return nil, badinput.Errorf("the model's mixture knows its own classes alone: for --new-classes, train one with --no-mixture")
-	}
 	invented, err := m.inventAxes(ctx, opts)
 	if err != nil {
 		return nil, err
