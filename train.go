@@ -156,7 +156,7 @@ func (m *Model) train(ctx context.Context, data *dataset.Dataset, opts TrainOpti
 	batches := newBatcher(m, data, opts.Cluster)
 	batches.embeddings = embeddings
 	task := train.Task{
-		Backend: m.record.Settings.Optimiser.Backend(d), Loss: m.denoiser().Loss, Team: batches.team,
+		Backend: m.record.Settings.Optimiser.Backend(d.Exact, d.Fast), Loss: m.denoiser().Loss, Team: batches.team,
 		Batch: batches.training, HeldOut: batches.heldOut, HeldOutBatches: batches.heldOutBatches(),
 		Optimiser: m.record.Settings.Optimiser, Seed: opts.Seed,
 		Budget: train.Budget{Steps: opts.Steps, Time: opts.Time}, Started: opts.Started,

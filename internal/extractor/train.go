@@ -81,7 +81,7 @@ func (l lesson) teach(ctx context.Context, opts Options, limit time.Duration) (*
 	r := &record{Input: l.input(), Side: max(l.data.Height, l.data.Width), Exemplars: l.exemplars, Seed: opts.Seed, Seen: l.seen()}
 	batches, done := l.batches(), 0.0
 	task := train.Task{
-		Backend: optimiser.Backend(d), Optimiser: optimiser, Seed: opts.Seed, Budget: train.Budget{Steps: opts.Steps, Time: limit}, Started: time.Now(),
+		Backend: optimiser.Backend(d.Exact, d.Fast), Optimiser: optimiser, Seed: opts.Seed, Budget: train.Budget{Steps: opts.Steps, Time: limit}, Started: time.Now(),
 		Loss: func(s network.Scope, in []*network.Node) []*network.Node {
 			return []*network.Node{arcFace(s, cnn(s, r.Input.prepare(in[0])), in[1], in[2], len(l.members))}
 		},

@@ -65,7 +65,7 @@ func Check(d device.Device) error {
 			}
 			weights := RandomWeights(network.Must(network.Declare(cpu, t.denoiser.Denoise, t.denoiser.NewBatch(rows, false))))
 			compare(t.denoise(d.Exact, weights), t.denoise(cpu, weights), exactTolerance)
-			backend, tolerance := t.optimiser.Backend(d), exactTolerance
+			backend, tolerance := t.optimiser.Backend(d.Exact, d.Fast), exactTolerance
 			if backend != d.Exact {
 				tolerance = fastTolerance
 			}

@@ -6,7 +6,6 @@ import (
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
 
-	"github.com/hyperspherediff/hsdiff/internal/device"
 	"github.com/hyperspherediff/hsdiff/internal/network"
 )
 
@@ -18,13 +17,13 @@ type Optimiser struct {
 	Muon float64 `json:"muon,omitempty"`
 }
 
-// Backend returns the device's fastest backend that is precise enough. Muon's iteration multiplies the rounding errors
+// Backend returns the fast one of two backends if it is precise enough. Muon's iteration multiplies the rounding errors
 // of its first products by 10⁵, which TF32 does not survive.
-func (o Optimiser) Backend(d device.Device) compute.Backend {
+func (o Optimiser) Backend(exact, fast compute.Backend) compute.Backend {
 	if o.Muon > 0 {
-		return d.Exact
+		return exact
 	}
-	return d.Fast
+	return fast
 }
 
 const (

@@ -76,7 +76,7 @@ func serve(modelPath, casePath string) {
 	metadata["hidden"] = strings.Join(hidden, " ")
 
 	program := network.Must(network.Compile(place.Exact, d.Denoise, weights, inputs))
-	backend := r.Settings.Optimiser.Backend(place)
+	backend := r.Settings.Optimiser.Backend(place.Exact, place.Fast)
 	stepper, step := train.NewStepper(backend, d.Loss, batch, r.Settings.Optimiser, &train.State{Best: weights}, 1), 0
 	advance := func() float64 { step++; return stepper.Step(batch, step, 1) }
 	losses := network.NewArray(checkedSteps)
