@@ -10,7 +10,6 @@ that add rows all fill the classes to one count. The test rows are the same for 
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -41,8 +40,7 @@ def joined(*parts: Rows) -> Rows:
     return Rows(np.concatenate([part.x for part in parts]), np.concatenate([part.y for part in parts]))
 
 
-@dataclass
-class Source:
+class Source(NamedTuple):
     pool: Rows
     test: Rows
     validation_rows: int  # of each class
