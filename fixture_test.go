@@ -24,7 +24,9 @@ var writeFixture = flag.Bool("write-fixture", false, "make "+fixtureFolder+", wh
 // The checkpoint is that of a run stopped at the first step, out of the second.
 const fixtureStop, fixtureSteps = 300, 600
 
-var fixtureModels = []string{"vectors.safetensors", "images.safetensors", "renderer.safetensors", "unfinished.safetensors.checkpoint"}
+var fixtureModels = []string{
+	"vectors.safetensors", "images.safetensors", "renderer.safetensors", "mixture.safetensors", "unfinished.safetensors.checkpoint",
+}
 
 // fixtureSampling names every choice whose default a later release may change.
 var fixtureSampling = SampleOptions{PerClass: 3, Sampler: "flow", Steps: 8, Guidance: 0.5, Seed: 1}
@@ -60,6 +62,7 @@ func TestWriteFixture(t *testing.T) {
 	network.Must(0, synthetic.SaveONNX(onnx, 8))
 	renderer := TrainOptions{Steps: fixtureSteps, BatchSize: 8, Condition: "embedding", Extractor: network.Must(OpenExtractor(onnx, ONNXOptions{}))}
 	network.Must(0, mustTrain(t, images, renderer).Save(fixture(fixtureModels[2])))
+	network.Must(0, withNetwork(mustTrain(t, townRows(1, 600), briefly)).Save(fixture(fixtureModels[3])))
 
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
