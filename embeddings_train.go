@@ -96,7 +96,7 @@ func (m *Model) prepareEmbeddings(ctx context.Context, data *dataset.Dataset, op
 
 // embedImages returns the extractor's features of all the images or, if those take too much of the time, of a fair part.
 func (m *Model) embedImages(ctx context.Context, data *dataset.Dataset, budget time.Duration, report func(float64)) (*dataset.Dataset, []int, error) {
-	order, least := m.measuringOrder(data, rowset.Others(m.heldOut, data.Len()))
+	order, least := m.measuringOrder(data, m.heldOut)
 	deadline := time.Now().Add(shareOf(budget, embeddingShare))
 	features, err := m.record.Features.embed(data, order, func(done int) bool {
 		report(float64(done) / float64(len(order)))

@@ -84,7 +84,8 @@ func (m *Model) fitFeatures(ctx context.Context, data *dataset.Dataset, opts Tra
 			return err
 		}
 	}
-	order, least := m.measuringOrder(data, trained)
+	unseen := m.calibrationRows(data, opts.Extractor)
+	order, least := m.measuringOrder(data, unseen)
 	order = order[:min(len(order), max(min(cmp.Or(opts.Steps*measuredPerStep, math.MaxInt), maxFeatureValues/f.extractor.Dim), least))]
 	features, err := f.embed(data, order, func(done int) bool {
 		report(1 - (1-extractorShare/measuringShare)*(1-float64(done)/float64(len(order))))
@@ -94,7 +95,28 @@ func (m *Model) fitFeatures(ctx context.Context, data *dataset.Dataset, opts Tra
 		return err
 	}
 	f.Rushed, m.record.Features = ctx.Err() != nil, f
-	return f.fitCones(m, data, order[:features.Len()], features)
+	return f.fitCones(m, data, order[:features.Len()], unseen, features)
+}
+
+// calibrationRows returns, in order, the rows that show how wide the classes are, which the extractor must not have seen.
+// A CNN that was trained beforehand held back other rows than the model does.
+func (m *Model) calibrationRows(data *dataset.Dataset, given *Extractor) []int {
+	if given == nil {
+		return m.heldOut
+	}
+	var chosen []int
+	members := rowset.ByClass(data, rowset.All(data.Len()))
+	for class, unseen := range rowset.ByClass(data, given.Unseen(data)) {
+		if 2*len(unseen) > len(members[class]) { // the axis needs most of them
+			unseen = slices.DeleteFunc(unseen, func(row int) bool { _, held := slices.BinarySearch(m.heldOut, row); return !held })
+		}
+		chosen = append(chosen, unseen...)
+	}
+	if len(chosen) == 0 {
+		return m.heldOut
+	}
+	slices.Sort(chosen)
+	return chosen
 }
 
 // embed returns the features of the rows, or of the first so many once that is enough.
@@ -138,8 +160,8 @@ func (f *imageFeatures) setExtractor(ctx context.Context, data *dataset.Dataset,
 
 // measuringOrder lists the rows so that any start of the list is a random draw that favours small classes and
 // held-out rows. The least start that will do has two trained rows of each class.
-func (m *Model) measuringOrder(data *dataset.Dataset, trained []int) (order []int, least int) {
-	groups := slices.Concat(rowset.ByClass(data, trained), rowset.ByClass(data, m.heldOut))
+func (m *Model) measuringOrder(data *dataset.Dataset, heldOut []int) (order []int, least int) {
+	groups := slices.Concat(rowset.ByClass(data, rowset.Others(heldOut, data.Len())), rowset.ByClass(data, heldOut))
 	for i, rows := range groups {
 		seeded.Stream(m.record.Settings.Seed, forMeasuring, i, 0).Shuffle(len(rows), func(a, b int) { rows[a], rows[b] = rows[b], rows[a] })
 	}
@@ -157,14 +179,14 @@ func (m *Model) measuringOrder(data *dataset.Dataset, trained []int) (order []in
 
 // fitCones ranks each trained row among the others. The cones take their spread from the held-out rows, since a
 // trained extractor has drawn the others toward their axes.
-func (f *imageFeatures) fitCones(m *Model, data *dataset.Dataset, rows []int, features *dataset.Dataset) error {
+func (f *imageFeatures) fitCones(m *Model, data *dataset.Dataset, rows, heldOut []int, features *dataset.Dataset) error {
 	var sides [2]struct { // trained, and held out
 		cone.Rows
 		rows []int
 	}
 	for i, row := range rows {
 		side := &sides[0]
-		if _, held := slices.BinarySearch(m.heldOut, row); held {
+		if _, held := slices.BinarySearch(heldOut, row); held {
 			side = &sides[1]
 		}
 		side.Dim, side.Values = features.Dim, append(side.Values, features.Vector(i)...)

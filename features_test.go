@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/hyperspherediff/hsdiff/dataset"
+	"github.com/hyperspherediff/hsdiff/internal/rowset"
 	"github.com/hyperspherediff/hsdiff/internal/synthetic"
+	"github.com/hyperspherediff/hsdiff/sphere"
 )
 
 func TestARunInterruptedInItsExtractorResumesExactly(t *testing.T) {
@@ -63,5 +67,37 @@ func TestAModelHoldsItsONNXExtractor(t *testing.T) {
 	}
 	if got, err := m.Extractor().Embed(t.Context(), data, EmbedOptions{}); err != nil || !sameRows(got, want) {
 		t.Errorf("the stored extractor gives other features: %v", err)
+	}
+}
+
+func TestDifficultyIsCalibratedOnWhatAGivenExtractorNeverSaw(t *testing.T) {
+	// Noise can only be learnt by heart, which puts the rows that were seen far nearer their axes than any others.
+	noise := func(seed uint64, counts ...int) *dataset.Dataset {
+		data, random := synthetic.Images(generator(seed), 8, 8, 1, counts...), generator(seed)
+		for i := range data.Pixels {
+			data.Pixels[i] = uint8(random.IntN(256))
+		}
+		return data
+	}
+	data, fresh := noise(1, 150, 150, 20), noise(2, 50, 50)
+	given, err := TrainExtractor(t.Context(), data.Select(rowset.All(300)), ExtractorOptions{NoCache: true, Steps: 80})
+	if err != nil {
+		t.Fatal(err)
+	}
+	features, err := given.Embed(t.Context(), fresh, EmbedOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	cones := mustTrain(t, data, TrainOptions{Steps: 27, BatchSize: 1, Extractor: given}).featureCones()
+	mean, row := 0.0, make([]float64, features.Dim)
+	for i := range fresh.Len() {
+		for k, value := range features.Vector(i) {
+			row[k] = float64(value)
+		}
+		mean += (1 - cones.pValue(fresh.Class(i), sphere.Angle(row, cones.axis(fresh.Class(i))))) / float64(fresh.Len())
+	}
+	t.Log(mean)
+	if math.Abs(mean-0.5) > 0.15 {
+		t.Errorf("new real images have a mean difficulty of %.2f, want about 0.5", mean)
 	}
 }
