@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/badinput"
@@ -60,11 +61,13 @@ func (e *Evaluation) WriteReport(w io.Writer, opts ReportOptions) error {
 }
 
 // Evaluate scores generated vectors or images, from any generator, against the real ones that it was trained on.
-// Row.Nearest in the result counts the rows of reals.
+// Of augmented data, only the rows marked dataset.Synthetic are samples. Row.Nearest in the result counts the rows of reals.
 func Evaluate(ctx context.Context, reals, generated *dataset.Dataset, opts EvaluateOptions) (*Evaluation, error) {
 	if err := opts.check(reals, generated); err != nil {
 		return nil, err
 	}
+	given := generated.Len()
+	generated = syntheticRows(generated)
 	sets := evaluationSets{reals: reals, generated: generated, holdout: opts.Holdout}
 	var trained []int
 	if opts.Model != nil {
@@ -98,6 +101,9 @@ func Evaluate(ctx context.Context, reals, generated *dataset.Dataset, opts Evalu
 	if err != nil {
 		return nil, err
 	}
+	if left := given - generated.Len(); left > 0 {
+		e.Notes = append(e.Notes, fmt.Sprintf("Only the rows that are marked synthetic are judged, and not the other %d.", left))
+	}
 	if trained != nil {
 		for _, rows := range [][]metrics.Row{e.GeneratedRows, e.HoldoutRows} {
 			for i := range rows {
@@ -113,6 +119,16 @@ func Evaluate(ctx context.Context, reals, generated *dataset.Dataset, opts Evalu
 		Extractor: e.Extractor, FID: e.FID,
 	}
 	return e, nil
+}
+
+// syntheticRows leaves out the real rows of augmented data.
+func syntheticRows(data *dataset.Dataset) *dataset.Dataset {
+	for _, extra := range data.Extras {
+		if extra.Name == dataset.Synthetic && slices.Contains(extra.Bools, true) {
+			return data.Select(slices.DeleteFunc(rowset.All(data.Len()), func(row int) bool { return !extra.Bools[row] }))
+		}
+	}
+	return data
 }
 
 var setNames = [...]string{"real", "generated", "held-out"}

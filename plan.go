@@ -54,6 +54,11 @@ func (m *Model) plan(opts SampleOptions) (plan, error) {
 		named := *m
 		named.record.Layout = withNewLabels(m.record.Layout, opts.NewClasses)
 		m = &named
+		labels := named.record.Layout.Classes
+		isOther := func(name string) bool { return !slices.Contains(labels, name) }
+		if slices.ContainsFunc(opts.Classes, isOther) || opts.Toward != "" && isOther(opts.Toward) {
+			return plan{}, badinput.Errorf("with --new-classes, --class and --toward take the new labels: give %q to %q", labels[0], labels[len(labels)-1])
+		}
 	}
 	classes, classErr := m.findClasses(opts.Classes)
 	sampler, err := m.sampler(opts.Sampler)

@@ -55,6 +55,12 @@ func TestArrays(t *testing.T) {
 		{name: "cut npz", files: files{"a.npz": string(damaged[:99])}, says: []string{"cut short"}},
 		{name: "NaN", files: files{"a.npy": npy("<f4", []float32{1, 2, float32(math.NaN()), 1}, 2, 2)}, says: []string{"row 1", "NaN"}},
 		{name: "extreme", files: files{"a.npy": npy("<f4", []float32{1e-30, 0, 3e38, 1}, 2, 2)}, values: []float32{1e-30, 0, 3e38, 1}},
+		{name: "one vector", files: files{"a.npy": npy("<f4", sixValues, 6)}, opts: Options{Dim: 6}, values: sixValues},
+		{name: "a mere list", files: files{"a.npy": npy("<f4", sixValues, 6)}, says: []string{"[rows, values]"}},
+		{
+			name: "one image", files: files{"a.npy": npy("|u1", []byte(pixels), 8, 6, 3)}, opts: Options{Height: 8, Width: 6, Dim: 144},
+			values: []float32{5}, shape: imageShape{8, 6, 3},
+		},
 		{name: "standardised images", files: files{"a.npy": npy("<f4", sixValues, 1, 2, 3)}, says: []string{"-3.5", "uint8"}},
 		{
 			name: "IDX", files: files{"t10k-images-idx3-ubyte.gz": gzipped(idxImages + pixels), "t10k-labels-idx1-ubyte": idxLabels},

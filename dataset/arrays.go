@@ -107,9 +107,18 @@ func (l *loader) readGlobeArrays(set *arraySet, globe []int) error {
 	return l.placeOnGlobe(degrees)
 }
 
+// isOneRow reports whether an array is a row that was saved by itself, as numpy.save("a", x[0]) does.
+func (o Options) isOneRow(shape []int) bool {
+	isImage := len(shape) > 1 && shape[0] == o.Height && shape[1] == o.Width
+	return o.Dim > 0 && product(shape...) == o.Dim && (len(shape) == 1 || isImage)
+}
+
 func (l *loader) readRowArray(a *array) (err error) {
 	if !a.isNumeric() {
 		return a.unreadable()
+	}
+	if l.opts.isOneRow(a.shape) {
+		a.shape = slices.Insert(a.shape, 0, 1)
 	}
 	if len(a.shape) < 2 || len(a.shape) > 4 {
 		return fmt.Errorf("the array has shape %v; save it as [rows, values] or [rows, height, width, channels]", a.shape)

@@ -49,7 +49,7 @@ func Extend(path string, original *Dataset, opts WriteOptions) (*Extension, erro
 		return nil, err
 	}
 	e := &Extension{original: original, output: output{Layout: original.Layout, path: path, rows: original.Len(), force: opts.Force}}
-	if e.ending() == ".png" {
+	if e.ending() == ".png" && e.IsImages() {
 		return nil, badinput.Errorf("%s would be a grid that shows only some of the rows; give a folder, or a name that ends in .npz", path)
 	}
 	var err error

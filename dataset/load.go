@@ -28,6 +28,8 @@ type Options struct {
 	// Height and Width, given together, take the place of Size. Channels is 1 or 3, or 0 for the images' own.
 	// Vectors ignore all three.
 	Height, Width, Channels int
+	// Dim, if set, lets an array of shape [Dim], or one image of Height × Width with Dim values, be read as a single row.
+	Dim int
 }
 
 // Load reads vectors, places on the globe or images from a file, an archive or a folder.

@@ -48,7 +48,7 @@ func (l *lab) manifest() (manifest, error) {
 	t := l.Train
 	for flag, value := range map[string]any{
 		"--time": t.Time, "--steps": t.Steps, "--preset": t.Preset, "--batch-size": t.BatchSize, "--learning-rate": t.LearningRate,
-		"--process": t.Process, "--loss": t.Loss, "--schedule": t.Schedule,
+		"--process": t.Process, "--loss": t.Loss, "--schedule": t.Schedule, "--condition": t.Condition,
 	} {
 		if text := fmt.Sprint(value); text != "" && text != "0" && text != "0s" {
 			m.Flags[flag] = text

@@ -94,6 +94,9 @@ func Run(ctx context.Context, data *dataset.Dataset, name string, opts Options) 
 	if opts.Extractor != nil && !data.IsImages() {
 		return nil, badinput.Errorf("vectors are scored as they are: leave out --extractor")
 	}
+	if opts.Train.Condition == "embedding" && !data.IsImages() {
+		return nil, badinput.Errorf("vectors are their own embeddings: leave out --condition")
+	}
 	l := &lab{ctx: ctx, data: data, Options: opts.withDefaults()}
 	unlock, err := l.openFolder()
 	if err != nil {

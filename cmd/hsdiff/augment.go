@@ -52,7 +52,8 @@ func (c augmentCommand) Run(j job) (err error) {
 		}
 		reading = shapedLike(reading, opts.Model.Info().Layout)
 	}
-	if err := cmp.Or(opts.Validate(), checkNotInput(c.Output, c.Data, c.Labels, c.Holdout, c.HoldoutLabels, c.Model)); err != nil {
+	if err := cmp.Or(opts.Validate(), checkHoldout(c.Holdout, c.HoldoutLabels),
+		checkNotInput(c.Output, c.Data, c.Labels, c.Holdout, c.HoldoutLabels, c.Model)); err != nil {
 		return err
 	}
 	if isFile(c.Output) { // an empty folder will do, which Extend finds out

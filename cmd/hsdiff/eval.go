@@ -36,6 +36,9 @@ Example:
 }
 
 func (c evalCommand) Run(j job) (err error) {
+	if err := checkHoldout(c.Holdout, c.HoldoutLabels); err != nil {
+		return err
+	}
 	var page *atomicfile.File
 	if c.Report != "" {
 		if page, err = c.createReport(); err != nil {

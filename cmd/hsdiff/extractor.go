@@ -27,6 +27,9 @@ func (f extractorFlags) open() (*hsdiff.Extractor, error) {
 	if f.Extractor == "" {
 		return nil, badinput.Errorf("the --onnx flags describe a model: name its file with --extractor")
 	}
+	if hsdiff.IsModel(f.Extractor) {
+		return nil, badinput.Errorf("%s is a model, whose extractor only embed can use: give an ONNX model, or a file that embed --save-extractor wrote", f.Extractor)
+	}
 	return hsdiff.OpenExtractor(f.Extractor, hsdiff.ONNXOptions{
 		Preset: f.Preset, Output: f.Node, Size: int(f.Side), Order: f.Order, Mean: f.Mean, Std: f.Std,
 	})

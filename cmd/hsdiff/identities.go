@@ -12,6 +12,7 @@ type identityFlags struct {
 	Embeddings string   `group:"New identities" placeholder:"FILE" help:"Render each of these embeddings, or the features of each of these images."`
 	Labels     string   `group:"New identities" placeholder:"FILE|COLUMN" help:"Where their labels are, or \"none\"."`
 	Vectors    string   `group:"New identities" placeholder:"COLUMN|KEY" help:"Which array or columns hold them, if there is a choice."`
+	SkipBad    bool     `group:"New identities" help:"Drop those that cannot be read, rather than stop."`
 }
 
 func (f identityFlags) setIdentities(j job, opts *hsdiff.SampleOptions, model hsdiff.Info) (err error) {
@@ -22,7 +23,8 @@ func (f identityFlags) setIdentities(j job, opts *hsdiff.SampleOptions, model hs
 			j.say("Placed %d new classes at cosines up to %.3g; real classes usually stay under %.3g.", p.Total, p.MaxCosine, p.RealCosine)
 		}
 	}
-	opts.Embeddings, err = j.loadEmbeddings(f.Embeddings, shapedLike(dataset.Options{Labels: f.Labels, Vectors: f.Vectors}, model.Layout))
+	reading := dataset.Options{Labels: f.Labels, Vectors: f.Vectors, SkipBad: f.SkipBad, Dim: model.EmbeddingDim}
+	opts.Embeddings, err = j.loadEmbeddings(f.Embeddings, shapedLike(reading, model.Layout))
 	if given := opts.Embeddings; given != nil && !given.IsImages() && given.Dim == model.EmbeddingDim && !model.GivenEmbeddings {
 		j.say("The model knows only its own extractor's vectors: make them with hsdiff embed --extractor MODEL, or give the images.")
 	}

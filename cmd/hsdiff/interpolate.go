@@ -41,17 +41,6 @@ Example:
     hsdiff interpolate model.safetensors faces.npz:0 faces.npz:17 -o path.npz --frames 12`
 }
 
-// protectPlaces keeps a place south of the equator from being read as flags, by putting a space before it.
-func protectPlaces(args []string) []string {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		if slices.Contains(args[:i], "interpolate") && strings.HasPrefix(arg, "-") && placePattern.MatchString(arg) {
-			args[i] = " " + arg
-		}
-	}
-	return args
-}
-
 func (c interpolateCommand) Run(j job) error {
 	model, err := hsdiff.Open(c.Model)
 	if err != nil {
@@ -117,7 +106,7 @@ func (c interpolateCommand) readEnd(j job, name string, layout dataset.Layout, l
 		return nil, err
 	}
 	if loaded[path] == nil {
-		if loaded[path], err = j.load(path, shapedLike(c.options(), layout)); err != nil {
+		if loaded[path], err = j.load(path, c.rowsFor(layout)); err != nil {
 			return nil, err
 		}
 	}

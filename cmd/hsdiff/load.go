@@ -30,8 +30,18 @@ func shapedLike(opts dataset.Options, layout dataset.Layout) dataset.Options {
 	return opts
 }
 
+// rowsFor reads the rows that a model is asked about, of which there may be just one.
+func (f dataFlags) rowsFor(layout dataset.Layout) dataset.Options {
+	opts := shapedLike(f.options(), layout)
+	opts.Dim = layout.Dim
+	return opts
+}
+
 // load reads a data set and says how it was understood. An interrupt does not wait for it.
 func (j job) load(path string, opts dataset.Options) (*dataset.Dataset, error) {
+	if opts.Size != 0 && opts.Height != 0 && (opts.Size != opts.Height || opts.Size != opts.Width) {
+		return nil, badinput.Errorf("--size %d is not that of the model's images, %d×%d: leave it out", opts.Size, opts.Width, opts.Height)
+	}
 	var data *dataset.Dataset
 	loaded := make(chan error, 1)
 	go func() {
@@ -77,6 +87,13 @@ func (f dataFlags) loadLikeReal(j job, realPath, path, labels string, opts datas
 	return nil, errs[len(errs)-1]
 }
 
+func checkHoldout(path, labels string) error {
+	if path == "" && labels != "" {
+		return badinput.Errorf("there is no file to find --holdout-labels in: give --holdout, or leave it out")
+	}
+	return nil
+}
+
 // loadEmbeddings returns nil if no file is named.
 func (j job) loadEmbeddings(path string, opts dataset.Options) (*dataset.Dataset, error) {
 	switch {
@@ -86,6 +103,37 @@ func (j job) loadEmbeddings(path string, opts dataset.Options) (*dataset.Dataset
 		return nil, badinput.Errorf("there is no file to find those labels or vectors in: give --embeddings, or leave them out")
 	}
 	return nil, nil
+}
+
+// withoutSkipped keeps embeddings in step with the images, by dropping those of the images that were skipped.
+func withoutSkipped(embeddings, images *dataset.Dataset) (*dataset.Dataset, error) {
+	if embeddings == nil {
+		return nil, nil
+	}
+	bad, skipped := embeddings.Source.SkippedRows, images.Source.SkippedRows
+	total := embeddings.Len() + len(bad)
+	if total != images.Len()+len(skipped) { // they may be of the good images alone
+		skipped = nil
+	}
+	var kept []int
+	place := 0
+	for row := range total {
+		_, isBad := slices.BinarySearch(bad, row)
+		_, isSkipped := slices.BinarySearch(skipped, row)
+		switch {
+		case isBad && !isSkipped:
+			return nil, badinput.Errorf("row %d (from 0) of --embeddings is bad, and its image needs one: mend it, or take both out", row)
+		case isBad:
+			continue
+		case !isSkipped:
+			kept = append(kept, place)
+		}
+		place++
+	}
+	if len(kept) == embeddings.Len() {
+		return embeddings, nil
+	}
+	return embeddings.Select(kept), nil
 }
 
 func isFile(path string) bool {

@@ -82,7 +82,7 @@ func run(args []string) error {
 	case args[0] == "help" || args[0] == "version":
 		args = append(args[1:], "--"+args[0])
 	}
-	command, err := newParser(&line).Parse(protectPlaces(args))
+	command, err := newParser(&line).Parse(protectNegatives(args))
 	if err != nil {
 		return badinput.Errorf("%w; see --help", err)
 	}

@@ -38,7 +38,7 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// gendata vectors|images FILE [ROWS [SEED]] writes rows of the classes a, b and c.
+// gendata vectors|images|towns FILE [ROWS [SEED]] writes rows of the classes a, b and c.
 func gendata(ts *testscript.TestScript, _ bool, args []string) {
 	numbers := []int{150, 1}
 	for i, arg := range args[2:] {
@@ -51,6 +51,15 @@ func gendata(ts *testscript.TestScript, _ bool, args []string) {
 	data := synthetic.Vectors(random, 8, counts...)
 	if args[0] == "images" {
 		data = synthetic.Images(random, 8, 8, 1, counts...)
+	}
+	if args[0] == "towns" { // two for each class, far apart and very small
+		data = synthetic.Vectors(random, 3, counts...)
+		for row := range data.Len() {
+			for k := range data.Dim {
+				data.Vector(row)[k] = float32(0.003 * random.NormFloat64())
+			}
+			data.Vector(row)[(data.Class(row)+row%2)%3] = 1
+		}
 	}
 	data.Classes = []string{"a", "b", "c"}
 	if filepath.Ext(args[1]) == ".safetensors" {

@@ -138,7 +138,7 @@ func interpret(ctx context.Context, name, code, folder string, environment []str
 // checkFlags parses a command line as the manual has it.
 func checkFlags(args []string) error {
 	answered := false // by --help or --version
-	_, err := newParser(&commandLine{}, kong.Writers(io.Discard, io.Discard), kong.Exit(func(int) { answered = true })).Parse(protectPlaces(args))
+	_, err := newParser(&commandLine{}, kong.Writers(io.Discard, io.Discard), kong.Exit(func(int) { answered = true })).Parse(protectNegatives(args))
 	if answered {
 		return nil
 	}

@@ -49,7 +49,7 @@ func (c scoreCommand) Run(j job) error {
 		defer output.Abort()
 	}
 	layout := model.Info().Layout
-	data, err := j.load(c.Data, shapedLike(c.options(), layout))
+	data, err := j.load(c.Data, c.rowsFor(layout))
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (c scoreCommand) Run(j job) error {
 		}
 		j.say("Wrote %s: %d rows.", c.Output, data.Len()+len(data.Source.SkippedRows))
 	}
-	return c.print(scores)
+	return c.print(scores, model.Info())
 }
 
 // createOutput starts the CSV file before any work, if one is asked for.
@@ -115,7 +115,7 @@ func writeScores(w io.Writer, scores *hsdiff.Scores, classes []string, skipped [
 	return out.Flush()
 }
 
-func (c scoreCommand) print(scores *hsdiff.Scores) error {
+func (c scoreCommand) print(scores *hsdiff.Scores, model hsdiff.Info) error {
 	rows := len(scores.PValue)
 	outside := len(slices.DeleteFunc(slices.Clone(scores.PValue), func(p float64) bool { return p >= outlierLevel }))
 	if c.JSON {
@@ -132,6 +132,8 @@ func (c scoreCommand) print(scores *hsdiff.Scores) error {
 	switch {
 	case scores.Bound:
 		method = "the variational bound, so the true figure is lower"
+	case model.Components > 0 && model.Kept.Step == 0:
+		method = "the mixture, in closed form"
 	case scores.Exact:
 		method = "the flow"
 	}

@@ -18,7 +18,6 @@ type trainCommand struct {
 	Force  bool   `help:"Replace the model if it exists."`
 	NoMPI  bool   `name:"no-mpi" help:"Under mpirun or srun, train a model of this process's own, and not one with the other ranks."`
 	trainFlags
-	Condition        string `group:"Training" placeholder:"NAME" help:"What the network is told of an image: class (the default), or embedding, for sample's --new-classes and --embeddings."`
 	Embeddings       string `group:"Training" placeholder:"FILE" help:"Your own embedding of each image, in the same order. The default is the extractor's features."`
 	EmbeddingVectors string `group:"Training" placeholder:"COLUMN|KEY" help:"--vectors for that file."`
 	NoMixture        bool   `group:"Training" help:"Put no vMF mixture under the network, even for sharp data of up to 7 values."`
@@ -34,6 +33,7 @@ type trainFlags struct {
 	Process      string   `group:"Training" placeholder:"NAME" help:"The noise: vmf, hybrid, angular, brownian or gaussian. The default is hybrid, or vmf if all rows have one length."`
 	Loss         string   `group:"Training" placeholder:"NAME" help:"The loss: mse (the default), cosine or geodesic."`
 	Schedule     string   `group:"Training" placeholder:"NAME" help:"The noise levels: calibrated (the default), or the ablations cot and constant."`
+	Condition    string   `group:"Training" placeholder:"NAME" help:"What the network is told of an image: class (the default), or embedding, for sample's --new-classes and --embeddings."`
 	Preset       string   `group:"Training" placeholder:"NAME" help:"The size of the network: small, medium or large, of which the default follows --time; or paper, for the settings of App. H."`
 	BatchSize    positive `group:"Training" placeholder:"N" help:"Rows in each step."`
 	LearningRate float64  `group:"Training" placeholder:"RATE" help:"The peak learning rate."`
@@ -42,7 +42,7 @@ type trainFlags struct {
 func (f trainFlags) options(j job) hsdiff.TrainOptions {
 	return hsdiff.TrainOptions{
 		Time: time.Duration(f.Time), Started: j.started, Steps: int(f.Steps), Seed: f.Seed,
-		Process: f.Process, Loss: f.Loss, Schedule: f.Schedule,
+		Process: f.Process, Loss: f.Loss, Schedule: f.Schedule, Condition: f.Condition,
 		Preset: f.Preset, BatchSize: int(f.BatchSize), LearningRate: f.LearningRate,
 		Progress: j.trainProgress, ExtractorProgress: j.percentage("measuring difficulty"),
 	}
@@ -71,7 +71,7 @@ func (c trainCommand) Run(j job) error {
 	}
 	opts := c.trainFlags.options(j)
 	opts.Output, opts.Resume, opts.Force, opts.Cluster = c.Output, c.Resume, c.Force, j.cluster
-	opts.Condition, opts.EmbeddingProgress, opts.NoMixture = c.Condition, j.percentage("learning embeddings"), c.NoMixture
+	opts.EmbeddingProgress, opts.NoMixture = j.percentage("learning embeddings"), c.NoMixture
 	if err := opts.Validate(); err != nil {
 		return err
 	}
@@ -79,11 +79,14 @@ func (c trainCommand) Run(j job) error {
 	if opts.Extractor, err = c.open(); err != nil {
 		return err
 	}
-	if opts.Embeddings, err = j.loadEmbeddings(c.Embeddings, dataset.Options{Vectors: c.EmbeddingVectors}); err != nil {
+	if opts.Embeddings, err = j.loadEmbeddings(c.Embeddings, dataset.Options{Vectors: c.EmbeddingVectors, SkipBad: c.SkipBad}); err != nil {
 		return err
 	}
 	data, err := j.load(c.Data, c.reading(c.dataFlags))
 	if err != nil {
+		return err
+	}
+	if opts.Embeddings, err = withoutSkipped(opts.Embeddings, data); err != nil {
 		return err
 	}
 	model, err := hsdiff.Train(j.ctx, data, opts)
