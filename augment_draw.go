@@ -139,8 +139,11 @@ func (a *augmenter) newScreen(members [][]int) (*metrics.Screen, error) {
 		}
 		rows = append(rows, own...)
 	}
-	if a.data.IsImages() {
-		unseen = a.model.Extractor().Unseen(a.data.Select(rows))
+	for place, row := range rows {
+		// The model's extractor has drawn all other images toward their axes.
+		if _, held := slices.BinarySearch(a.heldOut, row); held && a.data.IsImages() {
+			unseen = append(unseen, place)
+		}
 	}
 	return metrics.NewScreen(a.ctx, a.features.Select(rows), unseen)
 }

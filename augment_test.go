@@ -14,6 +14,7 @@ import (
 	"github.com/hyperspherediff/hsdiff/dataset"
 	"github.com/hyperspherediff/hsdiff/internal/rowset"
 	"github.com/hyperspherediff/hsdiff/internal/synthetic"
+	"github.com/hyperspherediff/hsdiff/metrics"
 )
 
 // overlapping returns two Gaussian classes of 96 values, so near that the mean of a few rows misleads.
@@ -161,5 +162,26 @@ func TestAugmentRefuses(t *testing.T) {
 	cancel()
 	if _, err := Augment(ended, data, AugmentOptions{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("an ended context gave %v", err)
+	}
+}
+
+func TestImagesMayGoAsDeepAsHeldOutOnes(t *testing.T) {
+	// The extractor has drawn its own rows to their axes, and one held-out row lies in the other class.
+	features := synthetic.Vectors(generator(1), 16, 200, 200)
+	copy(features.Vector(0), features.Vector(399))
+	a := &augmenter{
+		ctx: t.Context(), data: synthetic.Images(generator(1), 8, 8, 1, 200, 200), features: features,
+		counts: []int{200, 200}, target: 300, heldOut: []int{0, 1, 2, 200, 201},
+	}
+	screen, err := a.newScreen(rowset.ByClass(features, rowset.All(features.Len())))
+	if err != nil {
+		t.Fatal(err)
+	}
+	sample := features.Select([]int{1})
+	for k, value := range features.Vector(399) {
+		sample.Vectors[k] = 0.3*sample.Vectors[k] + 0.7*value
+	}
+	if faults, err := screen.Faults(t.Context(), sample); err != nil || faults[0] == metrics.Mislabelled {
+		t.Errorf("a sample that is less deep than a held-out row is dropped: %v, %v", faults, err)
 	}
 }
