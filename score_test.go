@@ -70,7 +70,7 @@ func TestScoreMatchesAKnownLaw(t *testing.T) {
 func TestATrainedDensitySumsToOne(t *testing.T) {
 	t.Parallel()
 	const points = 64
-	m := mustTrain(t, synthetic.Vectors(generator(3), 2, 1000), TrainOptions{Steps: 200, BatchSize: 64})
+	m := mustTrain(t, synthetic.Vectors(generator(3), 2, 1000), TrainOptions{Steps: 200, BatchSize: 64, NoMixture: true})
 	circle := &dataset.Dataset{Layout: dataset.Layout{Dim: 2}}
 	for i := range points {
 		sin, cos := math.Sincos(math.Pi / 2 * ((float64(i)+0.5)/points - 0.5))

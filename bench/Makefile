@@ -4,6 +4,7 @@ PYTHON = .env/bin/python
 
 .PHONY: all lint
 all: .env
+	go run ./cmd/commands ../bin/hsdiff
 	$(PYTHON) vmf.py
 	$(PYTHON) networks.py
 	$(PYTHON) loading.py
@@ -11,6 +12,8 @@ all: .env
 	$(PYTHON) shards.py
 	$(PYTHON) cluster.py
 	$(PYTHON) metrics.py
+	$(PYTHON) extractors.py accuracy
+	$(PYTHON) variants.py
 	$(PYTHON) quality.py
 
 .env: environment.yml

@@ -25,7 +25,11 @@ def generate(data: Path, per_class: int, *flags: object) -> tuple[np.ndarray, np
     _, seconds = hsdiff("train", data, "-o", MODEL, "--force", "--quiet", *flags)
     info = json.loads(hsdiff("inspect", MODEL, "--json")[0])
     print(f"  trained {info['steps']} steps in {seconds:.1f} s, kept step {info['kept']['step']}")
-    _, seconds = hsdiff("sample", MODEL, "-o", SAMPLES, "--per-class", per_class, "--force", "--quiet")
+    return sample(per_class)
+
+
+def sample(per_class: int, *flags: object) -> tuple[np.ndarray, np.ndarray, float]:
+    _, seconds = hsdiff("sample", MODEL, "-o", SAMPLES, "--per-class", per_class, "-q", "--force", *flags)
     samples = np.load(SAMPLES)
     return samples["x"], samples["y"], seconds
 
@@ -35,6 +39,7 @@ def fashion() -> None:
     judge, labels = Judge("fashion"), np.repeat(np.arange(10), 100)
     reference = judge.features(images("fashion", "test")[0])
     x, y, seconds = generate(FASHION / "train-images-idx3-ubyte.gz", 100, "--time", "60s")
+    *plain, plain_seconds = sample(100, "--plain")
     weights, steps = ddpm.trained(600)
     start = time.perf_counter()
     ddpm.sample(weights, labels[: 2 * ddpm.BATCH])
@@ -42,6 +47,7 @@ def fashion() -> None:
     real = images("fashion", "train")
     for name, (rows, classes) in {
         "hsdiff, 60 s": (x, y),
+        "hsdiff, 60 s, --plain": plain,
         f"DDPM, 600 s ({steps} steps)": (ddpm.samples(600, labels), labels),
         "real images": (real[0][: len(x)], real[1][: len(x)]),
     }.items():
@@ -49,17 +55,18 @@ def fashion() -> None:
         print(
             f"  {name}: Fréchet distance {distance:.1f}, in their class {judge.accuracy(rows, classes):.1%}"
         )
-    ours = len(x) / seconds
-    print(f"  images a second: hsdiff {ours:.0f}, DDPM {theirs:.1f}, ratio {ours / theirs:.0f}")
+    for name, ours in {"hsdiff": len(x) / seconds, "--plain": len(x) / plain_seconds}.items():
+        print(f"  images a second: {name} {ours:.0f}, DDPM {theirs:.1f}, ratio {ours / theirs:.0f}")
 
 
 def mnist() -> None:
     """Five minutes on MNIST, read by the ONNX Model Zoo's classifier."""
-    x, y, _ = generate(data_dir() / "mnist" / "train-images-idx3-ubyte.gz", 300, "--time", "5m")
+    default = generate(data_dir() / "mnist" / "train-images-idx3-ubyte.gz", 300, "--time", "5m")
     session = onnxruntime.InferenceSession(data_dir() / "onnx" / "mnist-12.onnx")
-    inputs = (x.reshape(-1, 1, 1, 28, 28) / 255).astype(np.float32)
-    read = np.array([session.run(None, {"Input3": image})[0].argmax() for image in inputs])
-    print(f"  read correctly: {(read == y).mean():.1%} of {len(y)}")
+    for name, (x, y, _) in {"default": default, "--plain": sample(300, "--plain")}.items():
+        inputs = (x.reshape(-1, 1, 1, 28, 28) / 255).astype(np.float32)
+        read = np.array([session.run(None, {"Input3": image})[0].argmax() for image in inputs])
+        print(f"  {name}: read correctly {(read == y).mean():.1%} of {len(y)}")
 
 
 def vectors() -> None:
@@ -87,6 +94,7 @@ def small() -> None:
     """Small sets, where a network can memorise: hsdiff against the class Gaussian, on a fifth kept aside."""
     for name, (x, y) in small_sets().items():
         x = x / np.linalg.norm(x, axis=1, keepdims=True)
+        x[:, x.std(0) < 1e-7] = 0  # or the trees would read the rounding error in MiniLM's dead coordinates
         aside = np.concatenate([np.flatnonzero(y == label)[2::5] for label in np.unique(y)])
         kept = np.setdiff1d(np.arange(len(x)), aside)
         train, test = WORK / "small-train.npz", WORK / "small-test.npz"

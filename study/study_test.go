@@ -43,7 +43,7 @@ func TestAnArmScoresAsTrainSampleAndEvaluateDo(t *testing.T) {
 
 	opts.Train.Loss = "geodesic"
 	model := must(hsdiff.Train(t.Context(), data, opts.Train))
-	samples := must(model.Sample(t.Context(), hsdiff.SampleOptions{PerClass: 10, Sampler: "angular", Seed: 7}))
+	samples := must(model.Sample(t.Context(), hsdiff.SampleOptions{Plain: true, PerClass: 10, Sampler: "angular", Seed: 7}))
 	want := must(hsdiff.Evaluate(t.Context(), data, samples, hsdiff.EvaluateOptions{Model: model}))
 	for _, c := range []struct {
 		arm  Arm
