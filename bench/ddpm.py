@@ -11,7 +11,7 @@ from common import WORK, images
 
 BATCH = 32
 DDIM_STEPS = 50
-# With diffusers' defaults, a linear schedule and a network that predicts the noise, so short a run gives mostly noise.
+# With diffusers' defaults, a linear schedule and predicted noise, so short a run gives mostly noise.
 NOISE = {
     "beta_schedule": "squaredcos_cap_v2",
     "prediction_type": "v_prediction",
