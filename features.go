@@ -180,36 +180,42 @@ func (m *Model) measuringOrder(data *dataset.Dataset, heldOut []int) (order []in
 // fitCones ranks each trained row among the others. The cones take their spread from the held-out rows, since a
 // trained extractor has drawn the others toward their axes.
 func (f *imageFeatures) fitCones(m *Model, data *dataset.Dataset, rows, heldOut []int, features *dataset.Dataset) error {
-	var sides [2]struct { // trained, and held out
+	var trained, held struct {
 		cone.Rows
 		rows []int
 	}
 	for i, row := range rows {
-		side := &sides[0]
-		if _, held := slices.BinarySearch(heldOut, row); held {
-			side = &sides[1]
+		side := &trained
+		if _, isHeld := slices.BinarySearch(heldOut, row); isHeld {
+			side = &held
 		}
 		side.Dim, side.Values = features.Dim, append(side.Values, features.Vector(i)...)
 		side.Classes, side.rows = append(side.Classes, int32(data.Class(row))), append(side.rows, row)
 	}
 	f.difficulties = slices.Repeat([]float32{unmeasured}, data.Len())
-	cones, err := cone.Fit(sides[0].Rows, m.classes())
-	for i, side := range sides {
-		if i == 1 && err == nil && len(side.rows) > 0 {
-			cones, err = cones.Calibrate(side.Rows)
-		}
-		if err != nil {
+	cones, err := cone.Fit(trained.Rows, m.classes())
+	if err != nil {
+		return f.unusable(err)
+	}
+	f.setDifficulties(trained.rows, cones)
+	if len(held.rows) > 0 {
+		if cones, err = cones.Calibrate(held.Rows); err != nil {
 			return f.unusable(err)
 		}
-		for k, row := range side.rows {
-			f.difficulties[row] = float32(cones.Difficulties()[k])
-		}
+		f.setDifficulties(held.rows, cones)
 	}
 	f.cones = newClassCones(m.classes(), features.Dim)
 	for class := range m.classes() {
 		f.cones.set(class, cones, class)
 	}
 	return nil
+}
+
+// setDifficulties records those of the rows that the cones were measured on.
+func (f *imageFeatures) setDifficulties(rows []int, cones *cone.Cones) {
+	for k, row := range rows {
+		f.difficulties[row] = float32(cones.Difficulties()[k])
+	}
 }
 
 func (f *imageFeatures) unusable(why error) error {
